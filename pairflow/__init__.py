@@ -1,0 +1,1 @@
+"""Learn from labelled pairs whether two questions mean the same, and score new pairs."""

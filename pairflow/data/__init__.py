@@ -1,0 +1,1 @@
+"""Reading, writing and splitting pair files, locally or on S3."""

@@ -1,0 +1,1 @@
+"""Metrics, calibration and checks of labelled data."""

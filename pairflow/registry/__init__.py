@@ -1,0 +1,1 @@
+"""Bundles, and the MLflow registry that names them."""

@@ -1,0 +1,1 @@
+"""The bundled sample: synthetic, model-labelled customer-service pairs."""

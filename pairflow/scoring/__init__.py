@@ -1,0 +1,1 @@
+"""Scoring pairs, files and inboxes with a registered model."""

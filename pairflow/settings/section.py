@@ -1,0 +1,11 @@
+"""What all parts of the schema have in common."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Section(BaseModel):
+    """Refuses unknown keys. A field's docstring is its comment in params.yaml."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+    )

@@ -1,0 +1,1 @@
+"""The steps of the workflow, one per file: paths in, paths out."""
