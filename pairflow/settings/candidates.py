@@ -1,0 +1,64 @@
+"""Settings of the train stage."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from pairflow.settings.section import Section
+
+# A name is also a file name, so it is kept to characters that are safe in one.
+CandidateName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+=-]{0,119}$")]
+
+
+class Candidate(Section):
+    """One model to train. An architecture accepts only the options that it uses."""
+
+    architecture: str | None = None
+    """Null: the candidate's name is its architecture."""
+    seed: int | None = Field(None, ge=0, lt=2**31)
+    """Null: the workspace's seed."""
+    class_weights: Literal["none", "fixed", "boosted"] = "none"
+    """`boosted` sets the weights after each epoch from each label's validation accuracy."""
+    positive_weight: float | None = Field(None, gt=0)
+    """For `fixed`. Null: the weight that balances the two labels."""
+    tokens: Literal["char", "word", "pinyin", "char+pinyin"] = "char"
+    """What a network reads."""
+    vectors: Literal["word2vec", "fasttext", "pretrained", "random"] = "word2vec"
+    """Where its token vectors start. `fasttext` needs `tokens: word`."""
+    freeze_vectors: bool = False
+    """Keep the vectors as they start."""
+    overlap_flags: bool = True
+    """Mark each token that also occurs in the other question."""
+    encoder: Literal["cnn", "bilstm", "both"] = "bilstm"
+    """What gives tokens their context."""
+    matching: Literal["additive", "multiply"] = "additive"
+    """How two question vectors are compared. `multiply` is bilinear."""
+    pooling: Literal["max", "k_max", "chunk_max"] = "max"
+    """How token states become one vector."""
+    shortcuts: Literal["concat", "residual"] = "concat"
+    """How stacked layers see the ones below."""
+    width: int = Field(96, ge=2, le=2048, multiple_of=2)
+    """The size of hidden states."""
+    dropout: float = Field(0.15, ge=0, lt=1)
+    """The share of activations dropped in training."""
+    epochs: int | None = Field(None, ge=1)
+    """The most passes over the data. Null: more for small data, fewer for large."""
+    patience: int = Field(3, ge=1)
+    """Stop after this many epochs without a better validation AUC."""
+    batch_size: int = Field(64, ge=1)
+    """Pairs per step."""
+    learning_rate: float = Field(2e-3, gt=0)
+    """A network's peak rate, or the shrinkage of boosted trees."""
+    trees: int = Field(1500, ge=1)
+    """The most trees."""
+    leaves: int = Field(31, ge=2, le=131_072)
+    """The most leaves in a tree."""
+
+
+class TrainSettings(Section):
+    """The models that compete."""
+
+    candidates: dict[CandidateName, Candidate | None] = {}
+    """Name to options, such as `by_word: {architecture: esim, tokens: word}`."""
+    grid: list[dict[str, Any]] = []
+    """Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`."""

@@ -1,0 +1,90 @@
+"""Reading params.yaml with errors that say where, and writing it with its comments."""
+
+import difflib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap
+
+from pairflow.errors import InputError
+from pairflow.settings.candidates import Candidate
+from pairflow.settings.schema import Settings
+from pairflow.settings.section import Section
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        # YAML 1.2, by the parser that DVC uses, so that both see the same values.
+        document = YAML().load(path)
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
+    return validate_settings(document or {}, str(path))
+
+
+def validate_settings(document: object, source: str) -> Settings:
+    try:
+        return Settings.model_validate(document)
+    except ValidationError as error:
+        problems = [_locate(document, source, problem) for problem in error.errors()]
+        raise InputError("\n".join(problems)) from None
+
+
+def describe_problem(problem: ErrorDetails, root: type[Section] = Settings) -> str:
+    place = problem["loc"]
+    name = ".".join(map(str, place)) or "the file"
+    if problem["type"] == "missing":
+        return f"the setting {name} is missing. Add it."
+    if problem["type"] != "extra_forbidden":
+        return f"{name}: {problem['msg'].removeprefix('Value error, ')}."
+    known = list(_section_at(root, place[:-1]).model_fields)
+    guess = "".join(
+        f" Did you mean {k}?" for k in difflib.get_close_matches(str(place[-1]), known, 1)
+    )
+    return f"unknown setting {name}.{guess} The settings here are: {', '.join(known)}."
+
+
+def _section_at(root: type[Section], place: Sequence[int | str]) -> Any:
+    if len(place) > 1:
+        return Candidate
+    return root.model_fields[str(place[0])].annotation if place else root
+
+
+def _locate(node: object, source: str, problem: ErrorDetails) -> str:
+    line = ""
+    for key in problem["loc"]:
+        if not isinstance(node, CommentedMap) or key not in node:
+            break
+        line = f", line {node.lc.key(key)[0] + 1}" if key in (node.lc.data or {}) else line
+        node = node[key]
+    return f"{source}{line}: {describe_problem(problem)}"
+
+
+def render_settings(settings: Settings) -> str:
+    return "\n".join(_render(settings, indent="")) + "\n"
+
+
+def _render(section: Section, indent: str) -> Iterator[str]:
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if isinstance(value, Section):
+            yield from ["", f"# {type(value).__doc__}", f"{name}:", *_render(value, "  ")]
+            continue
+        yield f"{indent}# {field.description}"
+        if isinstance(value, Mapping) and value:
+            yield f"{indent}{name}:"
+            for key, options in value.items():
+                given = options.model_dump(exclude_unset=True) if options else {}
+                yield f"{indent}  {key}: {_inline(given)}"
+        else:
+            yield f"{indent}{name}: {_inline(value)}"
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_inline(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)  # JSON is YAML too

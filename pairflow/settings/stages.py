@@ -1,0 +1,83 @@
+"""Settings of the data stages."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pairflow.settings.section import Section
+
+
+class DataSettings(Section):
+    """Labelled pair files: paths (relative to the workspace) or s3:// addresses."""
+
+    train: str
+    """The labelled pairs."""
+    valid: str | None = None
+    """Validation pairs, used as they are. Null: split them off the training file."""
+    test: str | None = None
+    """Test pairs, used as they are. Null: split them off the training file."""
+
+
+class SplitSettings(Section):
+    """How much to hold out where no file is given."""
+
+    valid_fraction: float = Field(0.1, gt=0, lt=1)
+    """The share of pairs for stopping, calibration, thresholds and selection."""
+    test_fraction: float = Field(0.1, ge=0, lt=1)
+    """The share of pairs that is only reported on. 0 for none."""
+
+    @model_validator(mode="after")
+    def _leave_pairs_to_train_on(self) -> Self:
+        if self.valid_fraction + self.test_fraction > 0.8:
+            raise ValueError("valid_fraction and test_fraction may add up to at most 0.8")
+        return self
+
+
+class AugmentSettings(Section):
+    """Extra training rows."""
+
+    swap: bool = False
+    """Add each pair with its questions swapped."""
+    shuffle_words: float = Field(0.0, ge=0, le=1)
+    """The share of pairs to add again with one question's words in random order."""
+
+
+class TokenizeSettings(Section):
+    """How text becomes characters, words and pinyin."""
+
+    words: list[str] = ["花呗", "借呗", "余额宝", "支付宝", "网商贷", "微粒贷", "芝麻信用"]
+    """Domain words to keep whole."""
+    dictionary: str | None = None
+    """A file of more words, one a line, each with an optional frequency as for jieba."""
+    max_characters: int = Field(256, ge=8, le=2000)
+    """Models see this much of a text. Longer texts are cut, and counted."""
+
+
+class EmbedSettings(Section):
+    """Token vectors."""
+
+    size: int = Field(96, ge=2, le=1024)
+    """The length of each learned vector."""
+    algorithm: Literal["skipgram", "cbow"] = "skipgram"
+    """skipgram or cbow."""
+    window: int = Field(5, ge=1)
+    """How many tokens on each side count as context."""
+    epochs: int = Field(5, ge=1)
+    """Passes over the text."""
+    min_count: int = Field(2, ge=1)
+    """Rarer tokens get no vector of their own."""
+    corpus: str | None = None
+    """More text to learn from: a file with one question a line."""
+    pretrained: str | None = None
+    """A word2vec or fastText file, text or binary, for candidates with `vectors: pretrained`."""
+
+
+class FeaturizeSettings(Section):
+    """The columns that tell which n-grams two questions share and which differ."""
+
+    max_ngram: int = Field(3, ge=1, le=6)
+    """The longest run of characters."""
+    min_count: int = Field(8, ge=1)
+    """An n-gram needs this many training pairs to get a column."""
+    max_columns: int = Field(20_000, ge=1)
+    """The most frequent ones are kept."""

@@ -1,0 +1,87 @@
+"""Pairs in the form that models read. Each distinct text is prepared once, when first needed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pairflow.text.normalise import normalise
+from pairflow.text.sequences import Sequences
+from pairflow.text.tokenizer import STYLES, Tokenizer
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Distinct normalised texts."""
+
+    texts: list[str]
+    tokenizer: Tokenizer
+    _tokens: dict[str, Sequences] = field(default_factory=dict)
+
+    def tokens(self, style: str) -> Sequences:
+        if style not in self._tokens:
+            self._tokens[style] = Sequences.from_tokens(self._tokenize(style))
+        return self._tokens[style]
+
+    def _tokenize(self, style: str) -> Iterable[list[str]]:
+        if style == "pinyin":
+            return map(self.tokenizer.pinyin, self.tokens("char"), self.tokens("word"))
+        split = self.tokenizer.characters if style == "char" else self.tokenizer.words
+        return map(split, self.texts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        tokens = {style: sequences.take(rows) for style, sequences in self._tokens.items()}
+        return type(self)([self.texts[row] for row in rows.tolist()], self.tokenizer, tokens)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.fromiter(map(len, self.texts), np.int64, len(self.texts))
+
+    def save(self, path: Path) -> None:
+        columns = {style: self.tokens(style).to_arrow() for style in STYLES}
+        pq.write_table(pa.table({"text": pa.array(self.texts, pa.string()), **columns}), path)
+
+    @classmethod
+    def load(cls, path: Path, tokenizer: Tokenizer) -> Self:
+        table = pq.read_table(path)
+        tokens = {style: Sequences.from_arrow(table[style].combine_chunks()) for style in STYLES}
+        return cls(table["text"].to_pylist(), tokenizer, tokens)
+
+
+@dataclass(frozen=True)
+class TextPairs:
+    texts: Texts
+    a: np.ndarray
+    b: np.ndarray
+    """Pair i is texts a[i] and b[i]. Texts that are equal after normalising share a number."""
+
+    @classmethod
+    def prepare(cls, first: list[str], second: list[str], tokenizer: Tokenizer) -> Self:
+        texts, numbers = number_texts(first + second)
+        return cls(Texts(texts, tokenizer), numbers[: len(first)], numbers[len(first) :])
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def take(self, rows: np.ndarray) -> Self:
+        used, numbers = np.unique(np.concatenate([self.a[rows], self.b[rows]]), return_inverse=True)
+        return type(self)(self.texts.take(used), *np.split(numbers, 2))
+
+    def count_cut(self) -> int:
+        """How many of the pairs' questions are longer than models see."""
+        cut = self.texts.lengths > self.texts.tokenizer.max_characters
+        return int(cut[self.a].sum() + cut[self.b].sum())
+
+
+def number_texts(texts: list[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct normalised texts in order of appearance, and each text's place among them."""
+    distinct: dict[str, int] = {}
+    numbers = {
+        text: distinct.setdefault(normalise(text), len(distinct)) for text in dict.fromkeys(texts)
+    }
+    return list(distinct), np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))

@@ -1,0 +1,74 @@
+"""Characters, words and pinyin of normalised text."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from pairflow.text.normalise import normalise
+
+STYLES = ("char", "word", "pinyin")
+
+_HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
+_KANA = "\u3040-\u30ff"
+# Scripts that are written with spaces keep their words whole, and so do numbers.
+_CHARACTER = re.compile(rf"[{_HAN}{_KANA}]|[^\W\d_{_HAN}{_KANA}]+|\d+|\S")
+_HAN_RUN = re.compile(f"[{_HAN}]+")
+# pypinyin reads 还 as "still" (hai) even where it means "repay" (huan).
+_REPAYING = re.compile("还(?=款|钱|清|贷|息|花呗|借呗|信用卡|进去|[了上完]|不[了上起进])")
+# Far above any word that could compete for the same characters.
+_WHOLE_WORD_FREQUENCY = 200_000
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    max_characters: int = 256
+    dictionary: dict[str, int] = field(default_factory=dict)
+    """Word to frequency, added to jieba's own dictionary."""
+
+    def characters(self, text: str) -> list[str]:
+        return _CHARACTER.findall(text, 0, self.max_characters)
+
+    def words(self, text: str) -> list[str]:
+        return [word for word in self._jieba.cut(text[: self.max_characters]) if word != " "]
+
+    def pinyin(self, characters: list[str], words: list[str]) -> list[str]:
+        """One token for each of `characters`. The words settle which reading a character has."""
+        syllables = (syllable for word in words for syllable in _syllables(word))
+        tokens = [next(syllables) if _HAN_RUN.match(token) else token for token in characters]
+        for position, token in enumerate(characters):
+            if token == "还" and _REPAYING.match("".join(characters[position : position + 4])):
+                tokens[position] = "huan"
+        return tokens
+
+    @cached_property
+    def _jieba(self) -> Any:
+        import jieba
+
+        # Built by hand, since jieba would trust any cache file in the shared temporary folder.
+        segmenter = jieba.Tokenizer()
+        segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
+        segmenter.initialized = True
+        total = segmenter.total
+        for word, frequency in self.dictionary.items():
+            segmenter.add_word(word, frequency)
+        segmenter.total = total  # or a long dictionary would make every other word look rare
+        return segmenter
+
+
+def parse_dictionary(lines: Iterable[str]) -> dict[str, int]:
+    """Lines of jieba's format: a word, then an optional frequency and part of speech."""
+    dictionary = {}
+    for word, *rest in filter(None, (normalise(line).split() for line in lines)):
+        frequency = int(rest[0]) if rest and rest[0].isdecimal() else _WHOLE_WORD_FREQUENCY
+        dictionary[word] = max(frequency, 1)
+    return dictionary
+
+
+@lru_cache(maxsize=100_000)
+def _syllables(word: str) -> tuple[str, ...]:
+    from pypinyin import lazy_pinyin
+
+    runs = _HAN_RUN.findall(word)
+    return tuple(syllable for run in runs for syllable in lazy_pinyin(run, errors=list))

@@ -1,0 +1,60 @@
+"""A workspace: its settings, and where things are kept inside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from pairflow.errors import InputError
+from pairflow.settings.file import load_settings
+from pairflow.settings.reading import ReadSettings
+from pairflow.settings.schema import Settings
+
+PARAMS_FILE = "params.yaml"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    @classmethod
+    def open(cls, folder: str | Path = ".") -> Self:
+        folder = Path(folder).expanduser().resolve()
+        if not (folder / PARAMS_FILE).is_file():
+            raise InputError(
+                f"{folder} is not a workspace: it has no {PARAMS_FILE}. "
+                "Make one with `pairflow init --data FILE`, or name one with `pairflow -C FOLDER`."
+            )
+        return cls(folder)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.folder / PARAMS_FILE)
+
+    def locate(self, location: str) -> str:
+        """A location from params.yaml, where relative paths start at the workspace."""
+        return location if "://" in location else str(self.folder / Path(location).expanduser())
+
+    @property
+    def artifacts(self) -> Path:
+        """The outputs of the DVC stages, a folder for each."""
+        return self.folder / "artifacts"
+
+    @property
+    def reports(self) -> Path:
+        return self.folder / "reports"
+
+    @property
+    def registry(self) -> Path:
+        """Never a DVC output: DVC deletes those before it runs a stage."""
+        return self.folder / "registry"
+
+    @property
+    def runtime(self) -> Path:
+        """Locks, logs and Prefect's own files."""
+        return self.folder / ".pairflow"
+
+
+def read_settings(folder: Path) -> ReadSettings:
+    """The workspace's way of reading files, or the default outside a workspace."""
+    return Workspace(folder).settings.read if (folder / PARAMS_FILE).is_file() else ReadSettings()
