@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pairflow.cli.check import check
 from pairflow.errors import PairflowError
 
 app = typer.Typer(
@@ -26,6 +27,9 @@ def choose_workspace(
 ) -> None:
     """Learn from labelled pairs whether two questions mean the same, and score new pairs."""
     context.obj = workspace
+
+
+app.command()(check)
 
 
 def main() -> None:

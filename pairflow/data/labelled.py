@@ -1,0 +1,91 @@
+"""A labelled file in memory: its good rows, and the rows set aside with their reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pairflow.data.labels import LabelError
+from pairflow.data.layout import Layout
+from pairflow.data.reader import BAD_LABEL, open_pairs
+from pairflow.data.writer import open_table
+from pairflow.errors import InputError
+from pairflow.settings.reading import ReadSettings
+
+MAX_REJECTED = 0.1
+_FEW_ROWS = 5
+_DTYPES = {"id": "str", "text_a": "str", "text_b": "str", "label": "Int8", "line": "int64"}
+_REJECT_COLUMNS = ["line", "error", "id", "text_a", "text_b"]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    pairs: pd.DataFrame
+    """id, text_a, text_b, label, line"""
+    rejects: pd.DataFrame
+    """line, error, id, text_a, text_b"""
+    layout: Layout
+
+
+def read_labelled(location: str, settings: ReadSettings) -> Labelled:
+    """Reads a file to learn from or to evaluate on, and refuses one that was probably misread."""
+    data = read_whole(location, settings, labelled=True)
+    require_usable(data, settings)
+    return data
+
+
+def read_whole(location: str, settings: ReadSettings, *, labelled: bool) -> Labelled:
+    """Reads every row, however many are bad. Unless `labelled`, the pairs have no label column."""
+    with open_pairs(location, settings, labelled=labelled) as batches:
+        frames = list(batches)
+    empty = pd.DataFrame(columns=[*_DTYPES, "error"]).astype(_DTYPES | {"error": "str"})
+    rows = pd.concat(frames or [empty], ignore_index=True)
+    good = rows["error"].isna()
+    pairs = rows.loc[good, list(_DTYPES)].reset_index(drop=True)
+    pairs = pairs.astype({"label": "int8"}) if labelled else pairs.drop(columns="label")
+    return Labelled(pairs, rows.loc[~good, _REJECT_COLUMNS].reset_index(drop=True), batches.layout)
+
+
+def require_usable(data: Labelled, settings: ReadSettings) -> None:
+    location, bad = data.layout.location, len(data.rejects)
+    rows = len(data.pairs) + bad
+    if not rows:
+        raise InputError(f"{location} holds no pairs. Check that the export finished.")
+    allowed = max(MAX_REJECTED * rows, min(_FEW_ROWS, (rows - 1) // 2))
+    if settings.max_rejected is not None:
+        allowed = settings.max_rejected * rows
+    if bad > allowed or bad == rows:
+        raise _misread(data, rows)
+    if settings.positive_label is not None and not data.pairs["label"].any():
+        raise LabelError(
+            f"{location}: no row has the label {settings.positive_label!r}. Check --positive-label."
+        )
+
+
+def write_rejects(location: str, rejects: Mapping[str, pd.DataFrame]) -> None:
+    """Writes the rejected rows of each named file as one table, with their line numbers."""
+    columns = ["file", *_REJECT_COLUMNS]
+    with open_table(location) as table:
+        for frame in [rows.assign(file=file)[columns] for file, rows in rejects.items()]:
+            table.write(frame)
+        table.write(pd.DataFrame(columns=columns))
+
+
+def _misread(data: Labelled, rows: int) -> InputError:
+    rejects = data.rejects
+    examples = "".join(
+        f"\n  line {row.line}: {row.error}"
+        for row in rejects.drop_duplicates("error").head(3).itertuples()
+    )
+    summary = (
+        f"{data.layout.location}: {len(rejects):,} of {rows:,} rows are bad, so the file was "
+        f"probably misread.{examples}\nIt was read as {data.layout}.\n"
+    )
+    go_on = "To go on without those rows, raise --max-rejected."
+    if rejects["error"].str.startswith(BAD_LABEL).mean() > 0.5:
+        return LabelError(
+            f"{summary}Labels must say same or different; grades and classes are not supported. "
+            "Name the right column with --label-column, or the value that means the same with "
+            f"--positive-label. {go_on}"
+        )
+    return InputError(f"{summary}Check --separator, --text-columns and --encoding. {go_on}")
