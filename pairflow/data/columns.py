@@ -6,7 +6,7 @@ from functools import cached_property
 from pairflow.data import column_names as usual
 from pairflow.data.cell_kinds import Kind, column_kind, has_few_values
 from pairflow.data.column_names import columns_named, ends_like_an_id, name_key
-from pairflow.data.labels import LabelError, is_spelled
+from pairflow.data.labels import LabelError, NoLabelsError, is_spelled
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
 
@@ -78,7 +78,7 @@ class ColumnFinder:
             if binds or holds_text == (setting == "text_columns"):
                 return index
         if binds:
-            failure = LabelError if setting == "label_column" else InputError
+            failure = NoLabelsError if setting == "label_column" else InputError
             raise failure(f"{self.location} has no column {wanted!r} ({option}). {self._listing()}")
         return None
 
@@ -131,16 +131,20 @@ class ColumnFinder:
             return found[0]
         if self.labelled:
             cause = "several columns could hold the labels" if found else "no labels were found"
-            raise LabelError(
+            raise (LabelError if found else NoLabelsError)(
                 f"{self.location}: {cause}. Name the column with --label-column. {self._listing()}"
             )
         return None
 
     def _guess_labels(self, others: list[int], texts: list[int]) -> list[int]:
         ids = columns_named(self.names, usual.ID)
+        ids += [index for index, name in enumerate(self.names) if ends_like_an_id(name)]
         filled = [i for i in others if self._kinds[i] is not Kind.BLANK and i not in ids]
         after = [index for index in filled if index > max(texts)]
         likely = [index for index in filled if self._kinds[index] is Kind.LABEL]
+        if self.names:  # among other columns, one of 0 and 1 could be any flag
+            plausible = likely or self.settings.positive_label is not None
+            return filled if plausible and len(filled) == 1 else []
         if likely and likely[0] == 0 and self.cells[0] in (["0"], ["1"], ["0", "1"]):
             likely = likely[1:] if after or not self.labelled else likely  # the first ids
         return likely or (after if len(after) == 1 else [])

@@ -10,6 +10,7 @@ from typing import IO
 
 from pairflow.data.delimited import SEPARATORS, choose_dialect, delimited_rows
 from pairflow.data.json_records import json_table
+from pairflow.data.limits import MAX_LINE_CHARACTERS
 from pairflow.data.lines import decode, detect_encoding, numbered_lines
 from pairflow.data.storage import scratch_file
 from pairflow.data.table import Table
@@ -81,11 +82,11 @@ def _text_table(text: IO[str], location: str, settings: ReadSettings, labelled: 
 
 def _first_lines(text: IO[str], location: str) -> list[str]:
     try:
-        head = text.read(_HEAD_CHARACTERS).lstrip("\ufeff")
+        head = text.read(_HEAD_CHARACTERS).lstrip("\ufeff") + text.readline(MAX_LINE_CHARACTERS)
     except UnicodeError:  # UTF-16 without its byte-order mark
         raise InputError(f"{location} is not in that encoding. Check --encoding.") from None
     text.seek(0)
-    if "\0\t" in head or "\0," in head or "\0\n" in head or "\n\0" in head[:-2]:
+    if head.count("\0") > max(2, len(head) // 20):
         raise InputError(
             f"{location} holds zero bytes, so it is not plain text. If it is UTF-16 without a "
             "byte-order mark, give --encoding utf-16-le."

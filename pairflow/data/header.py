@@ -13,6 +13,11 @@ from pairflow.settings.reading import ReadSettings
 _MAX_TITLE_ROWS = 30
 _VALUES = {Kind.LABEL, Kind.NUMBER}
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
+_DESCRIPTION = re.compile(
+    r"是否\w{1,4}|\w{0,4}(?:问题|问句|问法|内容|标题|文本|标签|标注|结果|判定)"
+    r"|(?:\w+[ _])?(?:question|query|text|sentence|title|label|verdict)",
+    re.IGNORECASE,
+)
 
 Sample = list[tuple[int, list[str]]]
 
@@ -113,13 +118,20 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
     )
     texts = [cell for cell, kind in zip(first, kinds, strict=True) if kind is Kind.TEXT]
     numbered = _are_numbered(texts) and not any(_are_numbered(cells) for cells in below)
+    described = _are_descriptions(texts) and not any(map(_are_descriptions, below))
     identifiers = (
         len(texts) > 1
         and all(map(_IDENTIFIER.fullmatch, filled))
         and not any(all(map(_IDENTIFIER.fullmatch, cells)) for cells in below)
     )
-    signs = misfits + numbered + identifiers
+    signs = misfits + (numbered or described) + identifiers
+    if signs == 1 and misfits and any(map(_DESCRIPTION.fullmatch, filled)):
+        return True
     return None if signs == 1 else signs > 1
+
+
+def _are_descriptions(cells: list[str]) -> bool:
+    return sum(bool(_DESCRIPTION.fullmatch(cell)) for cell in cells) > 1
 
 
 def _are_numbered(cells: list[str]) -> bool:

@@ -19,7 +19,8 @@ _DECODER = json.JSONDecoder(
 _LIST_OF_RECORDS = re.compile(r"\s*\[\s*(\{\s*\"|\[\s*[\"\d]|\]\s*$)")
 _OBJECT = re.compile(r'\s*\{\s*"')
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
-_NAMING_RECORDS = 200
+_COMMENTS = ("#", "//", "```")
+_NAMING_RECORDS = 100
 
 Records = Iterator[tuple[int, Any]]
 
@@ -29,7 +30,7 @@ def json_table(text: IO[str], head: list[str], location: str) -> Table | None:
     start = "".join(head)
     if _LIST_OF_RECORDS.match(start):
         return _table("json", _list_records(text, location))
-    lines = [line for line in head if line.strip(PADDING)][:20]
+    lines = [line for line in head if line.strip(PADDING) and not line.startswith(_COMMENTS)][:20]
     parsed = [isinstance(_parse(line), dict | list) for line in lines]
     is_object = _OBJECT.match(start)
     if 2 * sum(parsed) > len(parsed) > bool(is_object) or (len(parsed) > 1 and parsed[0]):
@@ -49,7 +50,7 @@ def _parse(text: str) -> Any:
 
 def _line_records(text: IO[str], location: str) -> Records:
     for number, line in numbered_lines(text, location):
-        if line := line.strip(PADDING):
+        if (line := line.strip(PADDING)) and not line.startswith(_COMMENTS):
             yield number, _parse(line.removesuffix(","))
 
 

@@ -21,6 +21,10 @@ class LabelError(InputError):
     """The pairs can be read, but their labels cannot."""
 
 
+class NoLabelsError(LabelError):
+    """The file has no label column."""
+
+
 def usual_label(cell: str) -> int | None:
     return _MEANINGS.get(_spelling(cell))
 

@@ -33,9 +33,6 @@ class Layout:
             for role, index in asdict(self.columns).items()
         }
 
-    def has_unused_columns(self) -> bool:
-        return self.width > sum(name is not None for name in self.roles().values())
-
     def to_json(self) -> dict[str, object]:
         return {
             "format": self.format,
@@ -69,7 +66,7 @@ def find_layout(
     """The layout, and the table's rows from the first pair on."""
     sample, rows = sample_rows(table.rows)
     names, title_rows = table.names or [], 0
-    if max(map(len, [names, *(cells for _, cells in sample[:1])])) > MAX_COLUMNS:
+    if max(len(names), usual_width([cells for _, cells in sample])) > MAX_COLUMNS:
         raise InputError(
             f"{location} has more than the limit of {MAX_COLUMNS:,} columns. "
             "Check that the file has one pair on each line."

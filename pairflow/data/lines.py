@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 from collections.abc import Iterator
 from typing import IO
 
@@ -14,6 +15,8 @@ PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
 # Stands in for bytes that do not decode. Unlike U+FFFD, it never occurs in real text.
 UNDECODABLE = "\ufdd0"
 _SAMPLE_BYTES = 1 << 18
+# At the library's 0.2, GBK with rare characters or emoji is refused. Big5 read as GBK scores 2.
+_MAX_CHAOS = 0.6
 
 codecs.register_error("pairflow", lambda error: (UNDECODABLE, getattr(error, "end")))  # noqa: B009
 
@@ -36,8 +39,12 @@ def detect_encoding(file: IO[bytes], location: str, expected: str | None = None)
     from charset_normalizer import from_bytes
 
     candidates = ["utf_8", "utf_16", codecs.lookup(expected).name] if expected else USUAL_ENCODINGS
-    match = from_bytes(_sample(file), cp_isolation=list(candidates)).best()
-    if encoding := match.encoding if match else expected:
+    matches = from_bytes(_sample(file), cp_isolation=list(candidates), threshold=math.inf)
+    # By tidiness alone, one short English file in fifty that is valid UTF-8 would be GBK.
+    likely = [each for each in matches if each.encoding == "utf_8"] or [
+        each for each in matches if each.bom or each.chaos < _MAX_CHAOS
+    ]
+    if encoding := likely[0].encoding if likely else expected:
         return codecs.lookup(encoding).name
     raise InputError(
         f"{location} is not text in UTF-8, UTF-16, GBK or Windows-1252, or has damaged bytes. "

@@ -38,7 +38,7 @@ def is_same_file(first: str, second: str) -> bool:
     if is_remote(first) or is_remote(second):
         return first == second
     try:
-        return _local_path(first).samefile(_local_path(second))
+        return _real_path(first).samefile(_real_path(second))
     except OSError:
         return False
 
@@ -130,6 +130,10 @@ def _local_path(location: str) -> Path:
     return Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on ~$book.xlsx
 
 
+def _real_path(location: str) -> Path:
+    return Path(os.path.realpath(_local_path(location)))
+
+
 def _require_regular(path: Path) -> None:
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "a pipe or device"
@@ -149,7 +153,7 @@ def _open_local(location: str) -> IO[bytes]:
 
 @contextmanager
 def _replace_local(location: str) -> Iterator[IO[bytes]]:
-    path = Path(os.path.realpath(_local_path(location)))  # write through a link, not over it
+    path = _real_path(location)  # write through a link, not over it
     partial = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         _require_regular(path)

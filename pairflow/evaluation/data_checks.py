@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pairflow.data.labelled import Labelled, read_whole, require_usable
-from pairflow.data.labels import LabelError
+from pairflow.data.labels import LabelError, NoLabelsError
 from pairflow.data.layout import Layout
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
@@ -104,7 +104,7 @@ def _read_leniently(location: str, settings: ReadSettings) -> tuple[Labelled, In
         data = read_whole(location, settings, labelled=True)
     except InputError as error:
         data = read_whole(location, settings, labelled=False)
-        to_be_scored = data.layout.columns.label is None and not data.layout.has_unused_columns()
+        to_be_scored = isinstance(error, NoLabelsError) and data.layout.columns.label is None
         return data, None if to_be_scored else error
     try:
         require_usable(data, settings)
