@@ -1,8 +1,8 @@
 """Settings of the train stage."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from pairflow.settings.section import Section
 
@@ -53,6 +53,10 @@ class Candidate(Section):
     """The most trees."""
     leaves: int = Field(31, ge=2, le=131_072)
     """The most leaves in a tree."""
+    members: int = Field(4, ge=1)
+    """The most candidates that an ensemble blends."""
+    mined_pairs: int | None = Field(None, ge=0)
+    """Unlabelled pairs that the teacher scores for a student. Null: scaled to the data."""
 
 
 class TrainSettings(Section):
@@ -62,3 +66,17 @@ class TrainSettings(Section):
     """Name to options, such as `by_word: {architecture: esim, tokens: word}`."""
     grid: list[dict[str, Any]] = []
     """Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`."""
+    select_by: Literal["f1", "accuracy", "auc"] = "f1"
+    """The validation metric that picks the champion: f1, accuracy or auc."""
+    min_pairs_per_second: float = Field(0, ge=0)
+    """The champion must score at least this fast on one core."""
+    wanted_precision: float | None = Field(None, gt=0, le=1)
+    """Set the threshold for the most recall at this validation precision. Null: for the best F1."""
+    wanted_recall: float | None = Field(None, gt=0, le=1)
+    """Set the threshold for the most precision at this validation recall."""
+
+    @model_validator(mode="after")
+    def _one_wish(self) -> Self:
+        if self.wanted_precision and self.wanted_recall:
+            raise ValueError("set wanted_precision or wanted_recall, not both")
+        return self

@@ -1,6 +1,6 @@
 """Settings of the data stages."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,12 +10,16 @@ from pairflow.settings.section import Section
 class DataSettings(Section):
     """Labelled pair files: paths (relative to the workspace) or s3:// addresses."""
 
-    train: str
-    """The labelled pairs."""
+    train: str | Annotated[list[str], Field(min_length=1)]
+    """The labelled pairs: a file, or a list in which later files correct earlier ones' labels."""
     valid: str | None = None
     """Validation pairs, used as they are. Null: split them off the training file."""
     test: str | None = None
     """Test pairs, used as they are. Null: split them off the training file."""
+
+    def files(self, part: str) -> list[str]:
+        given = getattr(self, part) or []
+        return [given] if isinstance(given, str) else given
 
 
 class SplitSettings(Section):

@@ -3,7 +3,6 @@
 import shutil
 import struct
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -40,8 +39,8 @@ def learn_vectors(method: str, sentences: Sequences, settings: EmbedSettings, se
     return Vectors(Vocabulary(list(model.wv.index_to_key)), model.wv.vectors)
 
 
-def read_pretrained(location: str, wanted: Iterable[str]) -> Vectors:
-    """The vectors that a word2vec or fastText file, text or binary, has for these tokens."""
+def read_pretrained(location: str, wanted: dict[str, list[str]]) -> dict[str, Vectors]:
+    """The vectors that a word2vec or fastText file, text or binary, has for each style's tokens."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Path(location).name) if is_remote(location) else Path(location)
         if is_remote(location):
@@ -56,9 +55,13 @@ def read_pretrained(location: str, wanted: Iterable[str]) -> Vectors:
             ) from None
     # Files list frequent tokens first, and the first of several spellings should win.
     spelling = {normalise(key): key for key in reversed(table.index_to_key) if key is not None}
-    found = [token for token in wanted if spelling.get(token, token) in table]
-    matrix = np.array([table[spelling.get(token, token)] for token in found], dtype=np.float32)
-    return Vectors(Vocabulary(found), matrix.reshape(len(found), table.vector_size))
+
+    def select(tokens: list[str]) -> Vectors:
+        found = [token for token in tokens if spelling.get(token, token) in table]
+        matrix = np.array([table[spelling.get(token, token)] for token in found], dtype=np.float32)
+        return Vectors(Vocabulary(found), matrix.reshape(len(found), table.vector_size))
+
+    return {style: select(tokens) for style, tokens in wanted.items()}
 
 
 def _load_keyed_vectors(path: Path) -> KeyedVectors:

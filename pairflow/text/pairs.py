@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pairflow.text.normalise import normalise
-from pairflow.text.sequences import Sequences
+from pairflow.text.sequences import Sequences, hash_texts
 from pairflow.text.tokenizer import STYLES, Tokenizer
 
 
@@ -67,6 +67,15 @@ class TextPairs:
 
     def __len__(self) -> int:
         return len(self.a)
+
+    @property
+    def identical(self) -> np.ndarray:
+        return self.a == self.b
+
+    def hashes(self) -> np.ndarray:
+        """One for each pair, the same in either order."""
+        hashed = hash_texts(self.texts.texts)
+        return hashed[self.a] + hashed[self.b]
 
     def take(self, rows: np.ndarray) -> Self:
         used, numbers = np.unique(np.concatenate([self.a[rows], self.b[rows]]), return_inverse=True)

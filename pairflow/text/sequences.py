@@ -62,10 +62,10 @@ class Sequences:
         used, codes = np.unique(self.codes[positions], return_inverse=True)
         return type(self)([self.types[code] for code in used.tolist()], codes, offsets)
 
-    def padded(self, texts: np.ndarray) -> np.ndarray:
+    def padded(self, texts: np.ndarray, min_length: int) -> np.ndarray:
         """The codes of these texts as a matrix, with -1 after each one's end."""
         lengths = self.lengths[texts]
-        steps = np.arange(max(lengths.max(), 1))
+        steps = np.arange(max(lengths.max(), min_length))
         inside = steps < lengths[:, None]
         matrix = np.full(inside.shape, -1, dtype=np.int64)
         matrix[inside] = self.codes[(self.offsets[texts, None] + steps)[inside]]

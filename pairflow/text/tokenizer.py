@@ -1,10 +1,12 @@
 """Characters, words and pinyin of normalised text."""
 
+import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from pairflow.text.normalise import normalise
 
@@ -31,7 +33,11 @@ class Tokenizer:
         return _CHARACTER.findall(text, 0, self.max_characters)
 
     def words(self, text: str) -> list[str]:
-        return [word for word in self._jieba.cut(text[: self.max_characters]) if word != " "]
+        return [word for word in self.pieces(text) if word != " "]
+
+    def pieces(self, text: str) -> list[str]:
+        """The words and the spaces between them."""
+        return self._jieba.lcut(text[: self.max_characters])
 
     def pinyin(self, characters: list[str], words: list[str]) -> list[str]:
         """One token for each of `characters`. The words settle which reading a character has."""
@@ -41,6 +47,13 @@ class Tokenizer:
             if token == "还" and _REPAYING.match("".join(characters[position : position + 4])):
                 tokens[position] = "huan"
         return tokens
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(json.dumps(asdict(self), ensure_ascii=False).encode())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**json.loads(path.read_bytes()))
 
     @cached_property
     def _jieba(self) -> Any:

@@ -1,0 +1,62 @@
+"""How well scores tell matching pairs from the others."""
+
+import numpy as np
+
+_CALIBRATION_BINS = 10
+
+
+def measure(labels: np.ndarray, scores: np.ndarray, threshold: float) -> dict[str, float]:
+    """AUC is left out where the labels are all alike, since it is then undefined."""
+    names = ["f1", "precision", "recall", "accuracy"]
+    if 0 < labels.sum() < len(labels):
+        names.append("auc")
+    metrics = {name: measure_one(name, labels, scores, threshold) for name in names}
+    return metrics | {"calibration_error": calibration_error(labels, scores)}
+
+
+def measure_one(
+    metric: str,
+    labels: np.ndarray,
+    scores: np.ndarray,
+    threshold: float,
+    repeats: np.ndarray | None = None,
+) -> float:
+    """`repeats` says how many times each pair counts."""
+    if metric == "auc":
+        return auc(labels, scores, repeats)
+    rejections, false_alarms, misses, hits = confusion(labels, scores >= threshold, repeats)
+    right, out_of = {
+        "f1": (2 * hits, 2 * hits + false_alarms + misses),
+        "precision": (hits, hits + false_alarms),
+        "recall": (hits, hits + misses),
+        "accuracy": (hits + rejections, hits + rejections + false_alarms + misses),
+    }[metric]
+    return right / max(out_of, 1)
+
+
+def confusion(
+    labels: np.ndarray, predicted: np.ndarray, repeats: np.ndarray | None = None
+) -> list[int]:
+    """True negatives, false positives, false negatives and true positives."""
+    return np.bincount(2 * labels.astype(np.int64) + predicted, repeats, minlength=4).tolist()
+
+
+def auc(labels: np.ndarray, scores: np.ndarray, repeats: np.ndarray | None = None) -> float:
+    _, hits, false_alarms = sweep(labels, scores, repeats)
+    area = np.trapezoid(np.append(0, hits), np.append(0, false_alarms))
+    return float(area / max(hits[-1] * false_alarms[-1], 1))
+
+
+def sweep(
+    labels: np.ndarray, scores: np.ndarray, repeats: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct scores, falling, with the true and false positives at or above each."""
+    negated, positions = np.unique(-scores, return_inverse=True)
+    hits = np.cumsum(np.bincount(positions, labels if repeats is None else labels * repeats))
+    return -negated, hits, np.cumsum(np.bincount(positions, repeats)) - hits
+
+
+def calibration_error(labels: np.ndarray, scores: np.ndarray) -> float:
+    """The mean gap between score and share of matches, over ten equal ranges of score."""
+    bins = np.minimum(scores * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
+    return float(np.abs(np.bincount(bins, weights=scores - labels)).sum() / len(labels))

@@ -1,0 +1,48 @@
+"""Everything that a model may read of some pairs, each piece computed only if asked for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pairflow.text.pairs import TextPairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from pairflow.features.featurizer import Featurizer
+
+
+class Inputs:
+    """Without `cached_property`, whose lock in Python 3.11 would let one thread work at a time."""
+
+    def __init__(
+        self,
+        pairs: TextPairs,
+        featurizer: Featurizer | None = None,
+        *,
+        dense: np.ndarray | None = None,
+        sparse: csr_array | None = None,
+    ) -> None:
+        self.pairs = pairs
+        self._featurizer, self._dense, self._sparse = featurizer, dense, sparse
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def dense(self) -> np.ndarray:
+        if self._dense is None:
+            self._dense = self._tables().dense(self.pairs)
+        return self._dense
+
+    @property
+    def sparse(self) -> csr_array:
+        if self._sparse is None:
+            self._sparse = self._tables().sparse(self.pairs)
+        return self._sparse
+
+    def _tables(self) -> Featurizer:
+        assert self._featurizer, "a model that reads features must declare uses_features"
+        return self._featurizer
