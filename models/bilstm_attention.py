@@ -1,0 +1,25 @@
+"""A Siamese BiLSTM, pooled by self-attention."""
+
+from torch import Tensor
+
+from pairflow.models.layers.encoders import BiLstm
+from pairflow.models.layers.inputs import TokenEmbedding
+from pairflow.models.layers.matching import Classifier, Matching
+from pairflow.models.layers.pooling import AttentionPooling
+from pairflow.models.network import Blueprint, Network
+
+
+class BiLstmAttention(Network):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        options = blueprint.options
+        self.embed = TokenEmbedding(blueprint)
+        self.encode = BiLstm(self.embed.size, options.width)
+        self.pool = AttentionPooling(self.encode.size)
+        self.match = Matching(options.matching, self.pool.size)
+        self.classify = Classifier(self.match.size, options.width, options.dropout)
+
+    def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
+        states, mask = self.embed(tokens, overlap)
+        vectors = self.pool(self.encode(states, mask), mask)  # [2B, views * width]
+        return self.classify(self.match(vectors))

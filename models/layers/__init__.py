@@ -1,0 +1,1 @@
+"""The layers that architectures are composed of. All of them ignore padding."""

@@ -1,0 +1,64 @@
+"""Giving each token its context: [N, L, inputs] to [N, L, size], with zeros on padding."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Convolutions(nn.Module):
+    def __init__(self, inputs: int, size: int, windows: tuple[int, ...] = (3,)) -> None:
+        super().__init__()
+        self.size = size * len(windows)
+        self.filters = nn.ModuleList(
+            nn.Conv1d(inputs, size, window, padding=window // 2) for window in windows
+        )
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        channels_first = states.transpose(1, 2)
+        outputs = torch.cat([convolve(channels_first) for convolve in self.filters], dim=1)
+        return outputs.transpose(1, 2).relu() * mask
+
+
+class BiLstm(nn.Module):
+    """The backward LSTM reads each text reversed in place, so padding always comes last.
+
+    That gives what packed sequences would, on the fast path that they do not take on a CPU.
+    """
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.forwards = nn.LSTM(inputs, size // 2, batch_first=True)
+        self.backwards = nn.LSTM(inputs, size // 2, batch_first=True)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        ahead, _ = self.forwards(states)
+        behind, _ = self.backwards(_reverse(states, mask))
+        return torch.cat([ahead, _reverse(behind, mask)], dim=2) * mask
+
+
+def _reverse(states: Tensor, mask: Tensor) -> Tensor:
+    count, length, size = states.shape
+    steps = torch.arange(length, device=states.device)
+    sources = (mask.sum(dim=1).long() - 1 - steps).clamp(min=0)  # [N, L]
+    starts = torch.arange(count, device=states.device)[:, None] * length
+    flat = states.reshape(-1, size).index_select(0, (sources + starts).reshape(-1))
+    return flat.reshape(count, length, size)
+
+
+class SideBySide(nn.Module):
+    def __init__(self, *encoders: Convolutions | BiLstm) -> None:
+        super().__init__()
+        self.size = sum(encoder.size for encoder in encoders)
+        self.encoders = nn.ModuleList(encoders)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        return torch.cat([encoder(states, mask) for encoder in self.encoders], dim=2)
+
+
+Encoder = Convolutions | BiLstm | SideBySide
+
+
+def build_encoder(kind: str, inputs: int, size: int, windows: tuple[int, ...] = (3,)) -> Encoder:
+    if kind == "both":
+        return SideBySide(Convolutions(inputs, size, windows), BiLstm(inputs, size))
+    return Convolutions(inputs, size, windows) if kind == "cnn" else BiLstm(inputs, size)

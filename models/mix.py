@@ -1,0 +1,25 @@
+"""Hand-made features beside a Siamese CNN, BiLSTM or both."""
+
+import torch
+from torch import Tensor
+
+from pairflow.models.layers.inputs import FeatureEmbedding
+from pairflow.models.layers.matching import Classifier
+from pairflow.models.layers.siamese import Siamese
+from pairflow.models.network import Blueprint, Network
+
+
+class Mix(Network):
+    uses_features = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        options = blueprint.options
+        self.compare = Siamese(blueprint, options.encoder)
+        self.describe = FeatureEmbedding(blueprint)
+        size = self.compare.size + self.describe.size
+        self.classify = Classifier(size, options.width, options.dropout)
+
+    def forward(self, tokens: Tensor, overlap: Tensor, features: Tensor) -> Tensor:
+        evidence = [self.compare(tokens, overlap), self.describe(features)]
+        return self.classify(torch.cat(evidence, dim=1))

@@ -1,0 +1,27 @@
+"""The small, fast network that learns a teacher's scores."""
+
+from torch import Tensor
+
+from pairflow.models.layers.encoders import Convolutions
+from pairflow.models.layers.inputs import TokenEmbedding
+from pairflow.models.layers.matching import Alignment, Classifier, Matching
+from pairflow.models.layers.pooling import masked_max
+from pairflow.models.network import Blueprint, Network
+
+
+class Student(Network):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        width = blueprint.options.width
+        self.embed = TokenEmbedding(blueprint)
+        self.encode = Convolutions(self.embed.size, width)
+        self.align = Alignment(width, width)
+        self.compose = Convolutions(width, width)
+        self.match = Matching("three_way", width)
+        self.classify = Classifier(self.match.size, 2 * width, blueprint.options.dropout)
+
+    def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
+        embedded, mask = self.embed(tokens, overlap)
+        states = self.encode(embedded, mask)  # [2B, L, width]
+        composed = self.compose(self.align(states, mask) + states, mask)
+        return self.classify(self.match(masked_max(composed, mask)))
