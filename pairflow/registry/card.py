@@ -1,0 +1,48 @@
+"""The model card, generated from the manifest."""
+
+from pathlib import Path
+
+from pairflow.registry.manifest import Manifest
+
+
+def write_card(manifest: Manifest, path: Path) -> None:
+    metrics = [
+        f"| {name} | {value:.4f} | {_figure(manifest.test.get(name))} |"
+        for name, value in manifest.valid.items()
+    ]
+    lines = [
+        f"# {manifest.name}",
+        "",
+        f"A pairflow `{manifest.architecture}` model. It gives the probability that two questions",
+        f"mean the same, and the label 1 from {manifest.calibration['threshold']:.4f} up.",
+        "",
+        "```python",
+        'pairflow.load("path/to/this/folder").score([("第一个问题", "第二个问题")])',
+        "```",
+        "",
+        "## Quality",
+        "",
+        "| metric | validation | test |",
+        "|---|---|---|",
+        *metrics,
+        "",
+        "Validation pairs set the calibration and the threshold. Test pairs chose nothing.",
+        "The figures hold for questions like the training data's, with a like share of matches.",
+        "",
+        "## Data",
+        "",
+        *(f"- {part}: {count:,} pairs" for part, count in manifest.pairs.items()),
+        *(
+            f"- hash of the {part} file: `{hashed}`"
+            for part, hashed in manifest.data_hashes.items()
+        ),
+        "",
+        "## Options",
+        "",
+        *(f"- {name}: `{value}`" for name, value in manifest.options.items()),
+    ]
+    path.write_bytes("\n".join([*lines, ""]).encode())
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}"

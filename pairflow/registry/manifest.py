@@ -1,0 +1,77 @@
+"""A bundle's manifest: what the model is, what it came from, and the checksum of each file."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from pairflow.data.storage import fingerprint
+from pairflow.errors import InputError, PairflowError
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    name: str
+    architecture: str
+    options: dict[str, Any]
+    parameters: dict[str, Any]
+    """The settings of the data stages."""
+    data_hashes: dict[str, str]
+    pairs: dict[str, int]
+    calibration: dict[str, float]
+    valid: dict[str, float]
+    test: dict[str, float]
+    checksums: dict[str, str] = {}
+
+    def seal(self, folder: Path) -> None:
+        """Writes the manifest, with the checksums of the folder's files and of itself."""
+        files = sorted(path for path in folder.rglob("*") if path.is_file())
+        checksums = {path.relative_to(folder).as_posix(): fingerprint(str(path)) for path in files}
+        content = self.model_dump() | {"checksums": checksums}
+        sealed = json.dumps(content | {"digest": _digest(content)}, ensure_ascii=False, indent=2)
+        (folder / MANIFEST_FILE).write_bytes(sealed.encode())
+
+    @property
+    def digest(self) -> str:
+        """Names this bundle: equal digests mean equal files."""
+        return _digest(self.model_dump())
+
+    @classmethod
+    def verify(cls, folder: Path) -> Self:
+        """The manifest of a bundle whose every file is as it was written."""
+        try:
+            content = json.loads((folder / MANIFEST_FILE).read_bytes())
+            version, digest = content["format_version"], content.pop("digest")
+        except FileNotFoundError:
+            raise _corrupt(folder, f"{MANIFEST_FILE} is missing") from None
+        except (ValueError, KeyError, TypeError):
+            raise _corrupt(folder, f"{MANIFEST_FILE} cannot be read") from None
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has bundle format {version}, and this pairflow reads format "
+                f"{FORMAT_VERSION}. Upgrade pairflow."
+            )
+        if digest != _digest(content):
+            raise _corrupt(folder, f"{MANIFEST_FILE} does not match its checksum")
+        manifest = cls.model_validate(content)
+        for name, checksum in manifest.checksums.items():
+            if not (folder / name).is_file():
+                raise _corrupt(folder, f"{name} is missing")
+            if fingerprint(str(folder / name)) != checksum:
+                raise _corrupt(folder, f"{name} does not match its checksum")
+        return manifest
+
+
+def _digest(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _corrupt(folder: Path, cause: str) -> PairflowError:
+    return PairflowError(
+        f"The bundle {folder} is corrupt: {cause}. Restore it from a copy, or use another version."
+    )

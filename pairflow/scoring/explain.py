@@ -1,0 +1,32 @@
+"""Which words moved a score, found by leaving each out. That works for any architecture."""
+
+from typing import NamedTuple
+
+from pairflow.registry.bundle import Bundle
+from pairflow.text.normalise import normalise
+
+
+class Effect(NamedTuple):
+    word: str
+    question: str
+    """first, second or both"""
+    effect: float
+    """The score with the word, less the score without it."""
+
+
+def explain_pair(bundle: Bundle, first: str, second: str) -> list[Effect]:
+    """The largest effect first. A word that both questions have is left out of both."""
+    a, b = (bundle.tokenizer.pieces(normalise(text)) for text in (first, second))
+    words = [word for word in dict.fromkeys(a + b) if word != " "]
+    left_out = [None, *words]
+    without = [["".join(w for w in side if w != word) for word in left_out] for side in (a, b)]
+    whole, *scores = bundle.scores(bundle.prepare(*without)).tolist()
+    effects = [
+        Effect(word, _side(word in a, word in b), round(whole - score, 6))
+        for word, score in zip(words, scores, strict=True)
+    ]
+    return sorted(effects, key=lambda effect: -abs(effect.effect))
+
+
+def _side(in_first: bool, in_second: bool) -> str:
+    return "both" if in_first and in_second else "first" if in_first else "second"
