@@ -7,6 +7,15 @@ from typing import Annotated
 import typer
 
 from pairflow.cli.check import check
+from pairflow.cli.compare import compare
+from pairflow.cli.demo import demo
+from pairflow.cli.evaluate import evaluate
+from pairflow.cli.init import init
+from pairflow.cli.leaderboard import leaderboard
+from pairflow.cli.models import models
+from pairflow.cli.score import score
+from pairflow.cli.stage import stage
+from pairflow.cli.train import train
 from pairflow.errors import PairflowError
 
 app = typer.Typer(
@@ -29,12 +38,16 @@ def choose_workspace(
     context.obj = workspace
 
 
-app.command()(check)
+for command in (demo, init, check, train, leaderboard, evaluate, score, compare):
+    app.command()(command)
+app.add_typer(models, name="models")
+app.command(hidden=True)(stage)
 
 
 def main() -> None:
     try:
         app()
     except PairflowError as error:
-        print(f"error: {error}", file=sys.stderr)
+        if str(error):  # empty when a stage has already told the cause
+            print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

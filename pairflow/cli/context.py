@@ -1,10 +1,15 @@
-"""What the commands share: the workspace option, the consoles and JSON output."""
+"""What the commands share: the workspace option, and JSON output."""
+
+from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from pairflow.workspace import Workspace
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 ModelOption = Annotated[
@@ -16,6 +21,12 @@ ModelOption = Annotated[
 def workspace_folder(context: typer.Context) -> Path:
     """The folder given with -C, or the current one."""
     return context.obj or Path.cwd()
+
+
+def open_workspace(context: typer.Context) -> Workspace:
+    from pairflow.workspace import Workspace
+
+    return Workspace.open(workspace_folder(context))
 
 
 def print_json(value: object) -> None:

@@ -1,0 +1,83 @@
+"""Making a workspace."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from pairflow.data.reader import open_pairs
+from pairflow.data.storage import download, is_remote
+from pairflow.errors import InputError
+from pairflow.flows.pipeline import prepare_dvc
+from pairflow.flows.presets import PRESETS
+from pairflow.settings.file import render_settings, validate_settings
+from pairflow.settings.reading import ReadSettings
+from pairflow.workspace import PARAMS_FILE, Workspace
+
+_IGNORED = [
+    ".dvc/cache/",
+    ".dvc/config.local",
+    ".dvc/tmp/",
+    ".pairflow/",
+    "artifacts/",
+    "registry/",
+]
+
+
+def init_workspace(
+    folder: Path,
+    data: str,
+    valid: str | None = None,
+    test: str | None = None,
+    *,
+    task: str = "match",
+    preset: str = "standard",
+    read: Mapping[str, object] | None = None,
+    candidates: dict[str, dict[str, Any]] | None = None,
+) -> Workspace:
+    """Writes params.yaml and dvc.yaml, once the files have been seen to open as labelled pairs."""
+    folder = folder.expanduser().resolve()
+    for name in (PARAMS_FILE, "dvc.yaml"):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder} already has a {name}. Edit it, or choose another folder: "
+                "pairflow -C FOLDER init --data FILE"
+            )
+    if preset not in PRESETS:
+        raise InputError(f"Unknown preset {preset}. Choose from: {', '.join(PRESETS)}.")
+    reading = ReadSettings().with_options(read or {})
+    given = {"train": data, "valid": valid, "test": test}
+    document = {
+        "task": task,
+        "data": {part: _keep(file, part, folder, reading) for part, file in given.items() if file},
+        "read": reading.model_dump(),
+        "train": {"candidates": candidates or PRESETS[preset]},
+    }
+    params = render_settings(validate_settings(document, "init"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "dvc.yaml").write_bytes(files("pairflow").joinpath("pipeline.yaml").read_bytes())
+        (folder / PARAMS_FILE).write_bytes(params.encode())
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in _IGNORED))
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+    prepare_dvc(Workspace(folder))
+    return Workspace(folder)
+
+
+def _keep(location: str, part: str, folder: Path, reading: ReadSettings) -> str:
+    """The location as params.yaml holds it. A file stays where it is, so that it can grow."""
+    if location.startswith("https://"):
+        name = PurePosixPath(unquote(urlsplit(location).path)).name
+        copy = folder / "data" / f"{part}-{name}"
+        download(location, copy)
+        location = str(copy)
+    with open_pairs(location, reading, labelled=True):
+        pass
+    if is_remote(location):
+        return location
+    path = Path(location).expanduser()
+    path = path.parent.resolve() / path.name  # a link such as latest.tsv stays a link
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

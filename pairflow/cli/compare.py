@@ -1,0 +1,42 @@
+"""pairflow compare"""
+
+from typing import Annotated
+
+import typer
+
+from pairflow.cli.context import JsonOption, ModelOption, print_json, workspace_folder
+from pairflow.cli.tables import print_table
+from pairflow.errors import InputError
+
+
+def compare(
+    context: typer.Context,
+    first: Annotated[str, typer.Argument(metavar="TEXT")],
+    second: Annotated[str, typer.Argument(metavar="TEXT")],
+    model: ModelOption = "champion",
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show which words moved the score.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether two questions mean the same."""
+    from pairflow.scoring.explain import explain_pair
+    from pairflow.scoring.scorer import load_scorer
+
+    scorer = load_scorer(model, workspace_folder(context))
+    (row,) = scorer.score([(first, second)]).to_dict("records")
+    if isinstance(row["error"], str):
+        raise InputError(f"The pair cannot be scored: {row['error']}.")
+    result = {name: row[name] for name in ("label", "score", "model_version")}
+    effects = explain_pair(scorer.bundle, first, second) if explain else []
+    if as_json:
+        explanation = {"explanation": [effect._asdict() for effect in effects]} if explain else {}
+        print_json(result | {"threshold": scorer.threshold} | explanation)
+        return
+    print(
+        f"{'same' if row['label'] else 'different'}: score {row['score']:.3f}, "
+        f"threshold {scorer.threshold:.3f}, model {scorer.version}"
+    )
+    if explain:
+        rows = [(effect.word, effect.question, f"{effect.effect:+.3f}") for effect in effects]
+        print_table(["word", "question", "effect on the score"], rows)

@@ -1,0 +1,35 @@
+"""pairflow evaluate"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pairflow.cli.context import JsonOption, ModelOption, print_json, workspace_folder
+from pairflow.cli.read_options import with_read_options
+from pairflow.cli.tables import print_table
+
+
+@with_read_options
+def evaluate(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(help="Labelled pairs: a path or s3:// address.")],
+    model: ModelOption = "champion",
+    as_json: JsonOption = False,
+    *,
+    read: dict[str, object],
+) -> None:
+    """Measure a model on labelled pairs, at the model's own threshold."""
+    from pairflow.scoring.files import evaluate_file
+    from pairflow.scoring.scorer import load_scorer
+    from pairflow.workspace import read_settings
+
+    folder = workspace_folder(context)
+    settings = read_settings(folder).with_options(read)
+    metrics, left_out = evaluate_file(load_scorer(model, folder), file, settings)
+    if left_out:
+        print(f"{left_out:,} bad rows are left out. `pairflow check` lists them.", file=sys.stderr)
+    if as_json:
+        print_json(metrics)
+    else:
+        print_table(["metric", "value"], metrics.items())

@@ -1,0 +1,44 @@
+"""pairflow score"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pairflow.cli.context import ModelOption, workspace_folder
+from pairflow.cli.read_options import with_read_options
+
+
+@with_read_options
+def score(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(metavar="INPUT", help="A path or s3:// address.")],
+    output: Annotated[
+        str, typer.Argument(metavar="OUTPUT", help="Ends in .tsv, .csv, .jsonl or .parquet.")
+    ],
+    model: ModelOption = "champion",
+    format: Annotated[
+        str | None, typer.Option(help="atec writes id<TAB>label with no header.")
+    ] = None,
+    *,
+    read: dict[str, object],
+) -> None:
+    """Score a file of pairs now."""
+    from pairflow.cli.progress import row_progress
+    from pairflow.scoring.files import score_file
+    from pairflow.scoring.scorer import load_scorer
+    from pairflow.workspace import read_settings
+
+    folder = workspace_folder(context)
+    settings = read_settings(folder).with_options(read)
+    scorer = load_scorer(model, folder)
+    with row_progress(source) as advance:
+        summary = score_file(
+            scorer, source, output, settings, format=format, watch=lambda s: advance(len(s.table))
+        )
+    cut = f", {summary.cut:,} long questions cut" if summary.cut else ""
+    print(
+        f"Wrote {summary.rows:,} rows to {output} with model {scorer.version}: "
+        f"{summary.matches:,} matches, {summary.errors:,} errors{cut}.",
+        file=sys.stderr,
+    )

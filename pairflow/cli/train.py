@@ -1,0 +1,24 @@
+"""pairflow train"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pairflow.cli.context import open_workspace
+from pairflow.cli.leaderboard import show_leaderboard
+
+
+def train(
+    context: typer.Context,
+    candidates: Annotated[
+        str, typer.Option(metavar="A,B", help="Only these candidates or architectures.")
+    ] = "",
+) -> None:
+    """Run the stages that are out of date, train the candidates and register the best."""
+    from pairflow.flows.pipeline import reproduce
+
+    workspace = open_workspace(context)
+    if not reproduce(workspace, candidates.replace(",", " ").split()):
+        print("Nothing has changed since the last run.", file=sys.stderr)
+    show_leaderboard(workspace)

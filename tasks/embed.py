@@ -1,0 +1,46 @@
+"""The embed stage: token vectors from the training text, and from a pretrained file."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from pairflow.cores import usable_cores
+from pairflow.data.lines import read_lines
+from pairflow.tasks.outputs import fresh_folder, say, write_json
+from pairflow.tasks.parts import read_pairs
+from pairflow.text.embedding import learn_vectors, read_pretrained
+from pairflow.text.pairs import Texts, number_texts
+from pairflow.text.tokenizer import STYLES
+from pairflow.workspace import Workspace
+
+_TABLES = [("word2vec", style) for style in STYLES] + [("fasttext", "word")]
+
+
+def run(workspace: Workspace) -> None:
+    settings = workspace.settings.embed
+    folder = fresh_folder(workspace.artifacts / "embed")
+    training = texts = read_pairs(workspace.artifacts, "train", augmented=False).texts
+    if settings.corpus:
+        corpus = read_lines(workspace.locate(settings.corpus))
+        texts = Texts(number_texts([*training.texts, *corpus])[0], training.tokenizer)
+    tokens = {style: texts.tokens(style) for style in STYLES}
+
+    tables = {}
+    if settings.pretrained:
+        wanted = {style: tokens[style].types for style in STYLES}
+        found = read_pretrained(workspace.locate(settings.pretrained), wanted)
+        tables = {("pretrained", style): vectors for style, vectors in found.items()}
+    # gensim trains outside the interpreter lock, so the tables are learned side by side.
+    with ThreadPoolExecutor(usable_cores(workspace.settings.compute.workers)) as pool:
+        learned = pool.map(
+            lambda key: learn_vectors(key[0], tokens[key[1]], settings, workspace.settings.seed),
+            _TABLES,
+        )
+        tables |= dict(zip(_TABLES, learned, strict=True))
+
+    coverage = {}
+    for (source, style), vectors in tables.items():
+        vectors.save(folder, f"{source}-{style}")
+        share = vectors.vocabulary.coverage(training.tokens(style))
+        coverage[f"{source}-{style}"] = round(share, 4)
+        if source == "pretrained":
+            say(f"The pretrained vectors cover {share:.1%} of the training text's {style} tokens")
+    write_json(workspace.reports / "embed.json", {"coverage": coverage})

@@ -1,0 +1,23 @@
+"""Writing a stage's outputs."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from pairflow.data.storage import atomic_write
+
+
+def fresh_folder(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic_write(str(path)) as file:
+        file.write(json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

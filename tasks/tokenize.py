@@ -1,0 +1,26 @@
+"""The tokenize stage: characters, words and pinyin for every part."""
+
+import pandas as pd
+
+from pairflow.tasks.dictionary import build_tokenizer
+from pairflow.tasks.outputs import fresh_folder, say
+from pairflow.text.pairs import TextPairs
+from pairflow.workspace import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    artifacts = workspace.artifacts
+    folder = fresh_folder(artifacts / "tokenize")
+    tokenizer = build_tokenizer(workspace)
+    tokenizer.save(folder / "tokenizer.json")
+    sources = {path.name: path for path in (artifacts / "split").glob("*.parquet")}
+    sources["train.parquet"] = artifacts / "augment" / "train.parquet"
+    cut = 0
+    for name, path in sources.items():
+        table = pd.read_parquet(path)
+        pairs = TextPairs.prepare(table["text_a"].tolist(), table["text_b"].tolist(), tokenizer)
+        table.assign(a=pairs.a, b=pairs.b).to_parquet(folder / name, index=False)
+        pairs.texts.save(folder / f"{path.stem}-texts.parquet")
+        cut += pairs.count_cut()
+    if cut:
+        say(f"{cut:,} questions are cut to tokenize.max_characters ({tokenizer.max_characters})")

@@ -1,0 +1,61 @@
+"""Small workspaces, and the command line as users call it."""
+
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from pairflow.flows.setup import init_workspace
+from pairflow.sample import PAIRS
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+TINY = {"epochs": 2, "width": 16}
+CANDIDATES = {
+    "esim": TINY,
+    "boosted_trees": {"trees": 60},
+    "ensemble": {},
+    "student": TINY | {"mined_pairs": 500},
+}
+
+
+def pairflow(folder, *arguments, code=0):
+    """Runs a command in a workspace, and checks its exit code and that it shows no traceback."""
+    command = [SCRIPTS / "pairflow", "-C", folder, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def edit_params(folder, **sections):
+    """Overrides some settings in each given section."""
+    yaml, path = YAML(), folder / "params.yaml"
+    params = yaml.load(path)
+    for section, values in sections.items():
+        params[section].update(values)
+    yaml.dump(params, path)
+
+
+def small_workspace(folder, pairs=1200, candidates=CANDIDATES):
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = PAIRS.read_bytes().splitlines(keepends=True)
+    (folder / "pairs.tsv").write_bytes(b"".join(lines[: pairs + 1]))
+    init_workspace(folder, str(folder / "pairs.tsv"), candidates=candidates)
+    edit_params(folder, embed={"size": 16})
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A workspace after `pairflow train`. Tests that would change it take `trained_copy`."""
+    folder = small_workspace(tmp_path_factory.mktemp("工作区 one"))
+    pairflow(folder, "train")
+    return folder
+
+
+@pytest.fixture
+def trained_copy(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "copy")
