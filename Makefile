@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+LAID_OUT := build/laid-out
+
+.PHONY: install demo test lint generated
+
+install: $(INSTALLED)
+
+# An old pip takes minutes to resolve these packages.
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/pairflow demo
+
+test: install
+	$(BIN)/pytest
+
+# The checkers cannot follow the folder mapping in pyproject.toml, so they get the installed layout.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf $(LAID_OUT) && mkdir -p $(LAID_OUT)
+	cp -r pairflow benchmarks pyproject.toml $(LAID_OUT)
+	cp -r flows tasks models $(LAID_OUT)/pairflow
+	cd $(LAID_OUT) && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache pairflow benchmarks
+	cd $(LAID_OUT) && ../../$(BIN)/lint-imports --no-cache
+
+# params.yaml, dvc.yaml and docs/settings.md follow the schema and the pipeline template.
+generated: install
+	$(BIN)/python docs/generate.py
