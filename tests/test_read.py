@@ -140,6 +140,7 @@ def test_an_unclear_file_names_the_option_that_settles_it(save, content, option,
     ("content", "cause"),
     [
         (f"{A}\n{C}\n", "two text columns are needed, and one was found"),
+        ("Hi, where is it\nCancel it\nSorry, how much\n", "one was found"),
         (f"1\t{A}\t1\n2\t{C}\t0\n", "two text columns are needed, and one was found"),
         (f"id,q1,note\n1,{A},{B}\n", "two text columns are needed, and one was found"),
         (f"{A},{B};{C}\n", "--separator"),
@@ -193,6 +194,7 @@ def test_damaged_bytes_spoil_only_their_row(save):
 def test_bad_labels_do_not_stop_scoring(save):
     rows = read(save(f"id,q1,q2,label\n1,{A},{B},maybe\n2,{C},{D}\n"))
     assert rows["error"].isna().all() and rows["label"].isna().all()
+    assert len(read(save(f"{A}\t{B}\tmaybe\n{C}\t{D}\t0\n"))) == 2
 
 
 @pytest.mark.parametrize(

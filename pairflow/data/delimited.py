@@ -138,6 +138,8 @@ def _fit(head: list[str], dialect: Dialect) -> tuple[bool, bool, float, int]:
     named = any(names_two_texts(list(cells)) for _, cells in rows[:30])
     # Questions hold commas, but hardly ever tabs.
     tabs = dialect.separator == "\t" and 2 * widths.total() >= len(rows)
-    if not (named or tabs or 2 * widths.total() > len(rows)):
+    # A list of single questions has a comma in many lines, and must not pass for pairs.
+    needed = 0.5 if width > 2 else 0.9
+    if not (named or tabs or count > needed * len(rows) or widths.total() == len(rows)):
         return False, False, 0, 0
     return named, tabs, count / len(rows), width

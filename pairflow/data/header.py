@@ -13,6 +13,7 @@ from pairflow.settings.reading import ReadSettings
 _MAX_TITLE_ROWS = 30
 _VALUES = {Kind.LABEL, Kind.NUMBER}
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
+_QUESTION = re.compile(r"怎么|怎样|如何|什么|多少|哪|[吗呢。？]|\w \w+ \w+ \w")
 _DESCRIPTION = re.compile(
     r"是否\w{1,4}|\w{0,4}(?:问题|问句|问法|内容|标题|文本|标签|标注|结果|判定)"
     r"|(?:\w+[ _])?(?:question|query|text|sentence|title|label|verdict)",
@@ -106,7 +107,7 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
         return True  # pandas' names for columns that have none
     if _names_id_or_label(first) and not _has_values(first):
         return True
-    if any(cell_kind(cell) in _VALUES for cell in first):
+    if any(cell_kind(cell) in _VALUES or _QUESTION.search(cell) for cell in first):
         return False
     kinds = [
         column_kind([cells[index] for cells in below if index < len(cells)])
