@@ -64,7 +64,19 @@ def prefect_server(workspace: Workspace) -> Iterator[str]:
             raise PairflowError(f"The Prefect server did not start. See {log.name}.")
         starting.release()
         with temporary_settings({PREFECT_API_URL: address}):
-            yield address
+            try:
+                yield address
+            finally:
+                _send_what_is_queued()
+
+
+def _send_what_is_queued() -> None:
+    """Left to the process's exit, logs and events would wait for a server that is gone."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (APILogWorker, EventsWorker):
+        worker.drain_all(timeout=30)
 
 
 def _wait_until_healthy(server: subprocess.Popen[bytes], address: str) -> bool:

@@ -1,5 +1,6 @@
 """The entry point. Commands import their work when called, which keeps --help quick."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from pairflow.cli.evaluate import evaluate
 from pairflow.cli.init import init
 from pairflow.cli.leaderboard import leaderboard
 from pairflow.cli.models import models
+from pairflow.cli.nightly import nightly
 from pairflow.cli.score import score
 from pairflow.cli.stage import stage
 from pairflow.cli.train import train
@@ -38,13 +40,15 @@ def choose_workspace(
     context.obj = workspace
 
 
-for command in (demo, init, check, train, leaderboard, evaluate, score, compare):
+for command in (demo, init, check, train, leaderboard, evaluate, score, compare, nightly):
     app.command()(command)
 app.add_typer(models, name="models")
 app.command(hidden=True)(stage)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may have no Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except PairflowError as error:

@@ -21,7 +21,10 @@ def demo(context: typer.Context) -> None:
 
     workspace = demo_workspace(context.obj)
     with prefect_server(workspace):
+        from pairflow.flows.nightly import nightly_flow
+
         reproduce(workspace)
+        nightly_flow(str(workspace.folder))
 
     print("\nCandidates, trained on a synthetic, model-labelled sample:\n")
     show_leaderboard(workspace)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from pairflow.settings.section import Section
 
@@ -10,7 +10,7 @@ from pairflow.settings.section import Section
 class ComputeSettings(Section):
     """Where the work runs."""
 
-    workers: int | None = Field(None, ge=1)
+    workers: int | None = Field(default=None, ge=1)
     """The most processes to run at once. Null: as many as the cores allow."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where networks train. `auto` takes CUDA or MPS when present."""
@@ -32,3 +32,7 @@ class NightlySettings(Section):
     """The folder or s3:// prefix for their scores."""
     format: Literal["parquet", "tsv", "csv", "jsonl"] = "parquet"
     """parquet, tsv, csv or jsonl."""
+    model: str = Field(default="champion", coerce_numbers_to_str=True)
+    """The alias or version that scores them."""
+    retry_seconds: list[NonNegativeFloat] = Field(default=[5, 20, 60], max_length=50)
+    """How long to wait before each new attempt, when S3 or the registry cannot be reached."""

@@ -1,0 +1,59 @@
+"""pairflow nightly"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pairflow.cli.context import JsonOption, open_workspace, print_json
+
+if TYPE_CHECKING:
+    from pairflow.scoring.manifests import RunManifest
+
+
+def nightly(
+    context: typer.Context,
+    inbox: Annotated[
+        str | None, typer.Option(metavar="URI", help="A folder or s3:// prefix of pair files.")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="URI", help="A folder or s3:// prefix for the scores.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="REF", help="Default: nightly.model in params.yaml.")
+    ] = None,
+    rescore: Annotated[
+        bool,
+        typer.Option("--rescore", help="Also take files that failed or that another model scored."),
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score each new or changed file of the inbox, once."""
+    from pairflow.data.folders import Folder
+    from pairflow.flows.server import prefect_server
+
+    workspace = open_workspace(context)
+    # As typed, a path starts at the current folder rather than at the workspace.
+    inbox, output = (given and Folder.at(given).location for given in (inbox, output))
+    with prefect_server(workspace):
+        from pairflow.flows.nightly import FailedFilesError, nightly_flow
+
+        try:
+            _show(nightly_flow(str(workspace.folder), inbox, output, model, rescore), as_json)
+        except FailedFilesError as error:
+            _show(error.summary, as_json)
+            raise
+
+
+def _show(run: RunManifest, as_json: bool) -> None:
+    if as_json:
+        print_json(run.model_dump())
+    done = (
+        f"Scored {run.files:,} files into {run.output} with model {run.model_version}: "
+        f"{run.rows:,} rows, {run.profile.matches:,} matches, {run.errors:,} errors."
+        if run.files
+        else f"Scored nothing new from {run.inbox}."
+    )
+    print(f"{done} Unchanged files: {run.unchanged:,}.", file=sys.stderr)

@@ -1,0 +1,116 @@
+"""The steps of a nightly run."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from pairflow.data.folders import Folder
+from pairflow.data.lease import hold_lease, hold_lock
+from pairflow.evaluation.drift import Profile, Reference
+from pairflow.registry.bundle import Bundle
+from pairflow.registry.history import now
+from pairflow.registry.manifest import Manifest
+from pairflow.registry.refs import resolve_ref
+from pairflow.scoring.inbox import Pending, check_folders
+from pairflow.scoring.manifests import RUNS, RunManifest, printable
+from pairflow.scoring.scorer import Scorer
+from pairflow.scoring.shard import Outcome, Run, ShardScorer
+from pairflow.tasks.outputs import fresh_folder, say
+from pairflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class PinnedModel:
+    """The one model of a run, whatever is promoted meanwhile."""
+
+    folder: Path
+    version: str
+    digest: str
+
+
+def pin_model(workspace: Workspace, ref: str) -> PinnedModel:
+    folder, version = resolve_ref(ref, workspace.folder)
+    digest = Manifest.verify(folder).digest
+    return PinnedModel(folder, str(version or digest[:12]), digest)
+
+
+def choose_folders(
+    workspace: Workspace, inbox: str | None, output: str | None
+) -> tuple[Folder, Folder]:
+    settings = workspace.settings.nightly
+    source = Folder.at(workspace.locate(inbox or settings.inbox))
+    target = Folder.at(workspace.locate(output or settings.output))
+    check_folders(source, target)
+    return source, target
+
+
+def scratch_folder(workspace: Workspace) -> Path:
+    return workspace.runtime / "nightly"
+
+
+@contextmanager
+def start_run(workspace: Workspace, inbox: Folder, output: Folder) -> Iterator[Run]:
+    """Waits for any other run of this workspace or into this output, and clears what one left."""
+
+    def on_wait() -> None:
+        say("Waiting for another nightly run to finish")
+
+    with (
+        hold_lock(workspace.runtime / "nightly.lock", on_wait),
+        hold_lease(output, workspace.runtime, on_wait) as lease,
+    ):
+        fresh_folder(scratch_folder(workspace))
+        if not output.is_remote:
+            for partial in Path(output.location).rglob(f".{'[0-9a-f]' * 32}.part"):
+                partial.unlink()
+        settings = workspace.settings
+        yield Run(
+            f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{uuid.uuid4().hex[:6]}",
+            inbox,
+            printable(inbox.location.removeprefix(f"{workspace.folder}/")),
+            lease,
+            settings.nightly.format,
+            settings.read,
+            settings.compute.workers,
+        )
+
+
+def score_shard(
+    run: Run, model: PinnedModel, files: list[Pending], scratch: Path, *, resume: bool
+) -> Outcome:
+    return ShardScorer(run, *_load(model)).score(files, scratch, resume=resume)
+
+
+def finish_run(
+    run: Run, model: PinnedModel, outcomes: list[Outcome], unchanged: int
+) -> RunManifest:
+    manifests = [manifest for outcome in outcomes for manifest in outcome.manifests]
+    failures = {manifest.input: manifest.failure for manifest in manifests if manifest.failure}
+    profile = Profile.total(manifest.profile for manifest in manifests)
+    summary = RunManifest(
+        run=run.name,
+        finished=now(),
+        inbox=run.inbox_name,
+        output=printable(run.output.location),
+        model_version=model.version,
+        model_digest=model.digest,
+        files=len(manifests) - len(failures),
+        unchanged=unchanged,
+        failures=failures | {name: why for each in outcomes for name, why in each.left.items()},
+        rows=sum(manifest.rows for manifest in manifests),
+        errors=sum(manifest.errors for manifest in manifests),
+        profile=profile,
+        drift=Reference.load(model.folder).compare(profile),
+    )
+    if manifests:
+        summary.write(run.output, f"{RUNS}/{run.name}.json")
+    return summary
+
+
+@lru_cache(maxsize=1)
+def _load(model: PinnedModel) -> tuple[Scorer, Reference]:
+    return Scorer(Bundle.load(model.folder), model.version), Reference.load(model.folder)
