@@ -13,6 +13,7 @@ from pairflow.flows.pipeline import prepare_dvc
 from pairflow.flows.presets import PRESETS
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
+from pairflow.settings.schema import Settings
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 _IGNORED = [
@@ -54,17 +55,21 @@ def init_workspace(
         "read": reading.model_dump(),
         "train": {"candidates": candidates or PRESETS[preset]},
     }
-    params = render_settings(validate_settings(document, "init"))
+    settings = validate_settings(document, "init")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "dvc.yaml").write_bytes(files("pairflow").joinpath("pipeline.yaml").read_bytes())
-        (folder / PARAMS_FILE).write_bytes(params.encode())
+        write_workspace_files(folder, settings)
         if not (folder / ".gitignore").exists():
             (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in _IGNORED))
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     prepare_dvc(Workspace(folder))
     return Workspace(folder)
+
+
+def write_workspace_files(folder: Path, settings: Settings) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "dvc.yaml").write_bytes(files("pairflow").joinpath("pipeline.yaml").read_bytes())
+    (folder / PARAMS_FILE).write_bytes(render_settings(settings).encode())
 
 
 def _keep(location: str, part: str, folder: Path, reading: ReadSettings) -> str:

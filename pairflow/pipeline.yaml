@@ -66,17 +66,20 @@ stages:
       - reports/leaderboard.json: {cache: false, persist: true}
       - reports/failures.json: {cache: false, persist: true}
       - reports/mistakes: {cache: false, persist: true}
-      - reports/learning-curves.json: {cache: false, persist: true}
-      - reports/precision-recall.json: {cache: false, persist: true}
+      - reports/plots: {cache: false, persist: true}
     metrics:
       - reports/metrics.json: {cache: false, persist: true}
 
 plots:
-  - reports/learning-curves.json:
-      title: Validation AUC by epoch
-      x: epoch
-      y: valid_auc
-  - reports/precision-recall.json:
-      title: Validation precision and recall
+  - reports/plots/candidates.json:
+      title: Validation F1
+      template: bar_horizontal
+      x: f1
+      y: candidate
+  - reports/plots/precision-recall.json:
+      title: The winner's validation precision and recall
       x: recall
       y: precision
+  - reports/plots/learning:
+      x: epoch
+      y: valid_auc

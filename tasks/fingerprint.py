@@ -30,7 +30,7 @@ def run(workspace: Workspace) -> None:
     names = dict.fromkeys(name for names in _FILE_SETTINGS.values() for name in names)
     files = {name: _hash_files(workspace, name) for name in names}
     for stage, settings in _FILE_SETTINGS.items():
-        prints = {name: files[name] for name in settings}
+        prints: dict[str, object] = {name: files[name] for name in settings}
         prints["code"] = hash_source(STAGES[stage])
         if stage == "train":
             prints["chosen"] = os.environ.get(CHOSEN_CANDIDATES) or None

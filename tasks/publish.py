@@ -1,6 +1,6 @@
 """The reports of a run: leaderboard, DVC's metrics and plots, and each candidate's mistakes."""
 
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
     def predictions(result: Result, part: str) -> Predictions:
         return result.scores(artifacts, part), result.threshold
 
-    entries, trade_offs = [], []
+    entries = []
     mistakes = fresh_folder(reports / "mistakes")
     for result in ranked:
         valid = predictions(result, "valid")
@@ -42,13 +42,10 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
         }
         noise = {"selected_by": metric, "intervals": intervals, "within_noise": lag[1] >= 0}
         entries.append(result.model_dump(exclude={"curve"}) | noise)
-        trade_offs += _precision_recall(result.name, labels["valid"], valid[0])
         with open_table(str(mistakes / f"{result.name}.tsv")) as table:
             table.write(_mistakes(tables["valid"], *valid))
 
-    curves = [{"candidate": result.name} | point for result in ranked for point in result.curve]
-    write_json(reports / "learning-curves.json", curves)
-    write_json(reports / "precision-recall.json", trade_offs)
+    _write_plots(fresh_folder(reports / "plots"), ranked, labels["valid"], artifacts)
     write_json(reports / "metrics.json", {"valid": ranked[0].valid, "test": ranked[0].test})
     write_json(reports / "failures.json", failures)
     write_json(reports / "leaderboard.json", entries)
@@ -62,14 +59,15 @@ def _mistakes(table: pd.DataFrame, scores: np.ndarray, threshold: float) -> pd.D
     return wrong.loc[(wrong["score"] - wrong["label"]).abs().sort_values(ascending=False).index]
 
 
-def _precision_recall(name: str, labels: np.ndarray, scores: np.ndarray) -> list[dict[str, Any]]:
-    _, hits, false_alarms = sweep(labels, scores)
+def _write_plots(folder: Path, ranked: list[Result], labels: np.ndarray, artifacts: Path) -> None:
+    """For `dvc plots`, which draws one line for each file and revision."""
+    bars = [{"candidate": result.name, "f1": result.valid["f1"]} for result in ranked]
+    write_json(folder / "candidates.json", bars)
+    _, hits, false_alarms = sweep(labels, ranked[0].scores(artifacts, "valid"))
     points = np.unique(np.searchsorted(hits, np.linspace(1, hits[-1], _PLOT_POINTS)))
-    return [
-        {
-            "candidate": name,
-            "recall": round(right / hits[-1], 4),
-            "precision": round(right / (right + wrong), 4),
-        }
-        for right, wrong in zip(hits[points], false_alarms[points], strict=True)
-    ]
+    trade_off = pd.DataFrame({"recall": hits / hits[-1], "precision": hits / (hits + false_alarms)})
+    write_json(folder / "precision-recall.json", trade_off.iloc[points].round(4).to_dict("records"))
+    (folder / "learning").mkdir()
+    for result in ranked:
+        if result.curve:
+            write_json(folder / "learning" / f"{result.name}.json", result.curve)

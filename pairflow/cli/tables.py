@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Cells are shown as plain text, never as markup or terminal codes."""
     from rich import box
     from rich.console import Console

@@ -26,8 +26,9 @@ class Calibration:
         from sklearn.linear_model import LogisticRegression
 
         # The slight penalty keeps the slope finite when the labels separate perfectly.
-        platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64), labels)
-        scaled = cls(float(platt.coef_[0, 0]), float(platt.intercept_[0]))
+        spread = max(float(logits.std()), 1e-6)
+        platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64) / spread, labels)
+        scaled = cls(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
         threshold = best_threshold(labels, scaled.scores(logits, identical), goal)
         return replace(scaled, threshold=threshold)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from rapidfuzz import distance
@@ -20,7 +21,7 @@ _QUESTION_WORDS = {
     "whether": re.compile(r"吗|是否|能否|可不可以|能不能|^(?:can|is|do|does)\b"),
     "not": re.compile(r"[不没无未]|\b(?:not|no|never)\b|n't"),
 }
-_EDIT_MEASURES = {
+_EDIT_MEASURES: dict[str, Any] = {
     "edit_distance": distance.Levenshtein.distance,
     "edit_similarity": distance.Levenshtein.normalized_similarity,
     "common_subsequence": distance.LCSseq.normalized_similarity,

@@ -34,7 +34,7 @@ def score_file(
     *,
     format: str | None = None,
     threads: int | None = None,
-    watch: Callable[[Scored], None] = lambda scored: None,
+    watch: Callable[[Scored], object] = lambda scored: None,
 ) -> Summary:
     """Writes a row for each input row, whole or not at all. `watch` sees each batch."""
     summary = Summary()

@@ -15,11 +15,11 @@ class Candidate(Section):
 
     architecture: str | None = None
     """Null: the candidate's name is its architecture."""
-    seed: int | None = Field(None, ge=0, lt=2**31)
+    seed: int | None = Field(default=None, ge=0, lt=2**31)
     """Null: the workspace's seed."""
     class_weights: Literal["none", "fixed", "boosted"] = "none"
     """`boosted` sets the weights after each epoch from each label's validation accuracy."""
-    positive_weight: float | None = Field(None, gt=0)
+    positive_weight: float | None = Field(default=None, gt=0)
     """For `fixed`. Null: the weight that balances the two labels."""
     tokens: Literal["char", "word", "pinyin", "char+pinyin"] = "char"
     """What a network reads."""
@@ -37,25 +37,25 @@ class Candidate(Section):
     """How token states become one vector."""
     shortcuts: Literal["concat", "residual"] = "concat"
     """How stacked layers see the ones below."""
-    width: int = Field(96, ge=2, le=2048, multiple_of=2)
+    width: int = Field(default=96, ge=2, le=2048, multiple_of=2)
     """The size of hidden states."""
-    dropout: float = Field(0.15, ge=0, lt=1)
+    dropout: float = Field(default=0.15, ge=0, lt=1)
     """The share of activations dropped in training."""
-    epochs: int | None = Field(None, ge=1)
+    epochs: int | None = Field(default=None, ge=1)
     """The most passes over the data. Null: more for small data, fewer for large."""
-    patience: int = Field(3, ge=1)
+    patience: int = Field(default=3, ge=1)
     """Stop after this many epochs without a better validation AUC."""
-    batch_size: int = Field(64, ge=1)
+    batch_size: int = Field(default=64, ge=1)
     """Pairs per step."""
-    learning_rate: float = Field(2e-3, gt=0)
+    learning_rate: float = Field(default=2e-3, gt=0)
     """A network's peak rate, or the shrinkage of boosted trees."""
-    trees: int = Field(1500, ge=1)
+    trees: int = Field(default=1500, ge=1)
     """The most trees."""
-    leaves: int = Field(31, ge=2, le=131_072)
+    leaves: int = Field(default=31, ge=2, le=131_072)
     """The most leaves in a tree."""
-    members: int = Field(4, ge=1)
+    members: int = Field(default=4, ge=1)
     """The most candidates that an ensemble blends."""
-    mined_pairs: int | None = Field(None, ge=0)
+    mined_pairs: int | None = Field(default=None, ge=0)
     """Unlabelled pairs that the teacher scores for a student. Null: scaled to the data."""
 
 
@@ -68,11 +68,11 @@ class TrainSettings(Section):
     """Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`."""
     select_by: Literal["f1", "accuracy", "auc"] = "f1"
     """The validation metric that picks the champion: f1, accuracy or auc."""
-    min_pairs_per_second: float = Field(0, ge=0)
+    min_pairs_per_second: float = Field(default=0, ge=0)
     """The champion must score at least this fast on one core."""
-    wanted_precision: float | None = Field(None, gt=0, le=1)
+    wanted_precision: float | None = Field(default=None, gt=0, le=1)
     """Set the threshold for the most recall at this validation precision. Null: for the best F1."""
-    wanted_recall: float | None = Field(None, gt=0, le=1)
+    wanted_recall: float | None = Field(default=None, gt=0, le=1)
     """Set the threshold for the most precision at this validation recall."""
 
     @model_validator(mode="after")

@@ -5,7 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from pairflow.settings.candidates import TrainSettings
-from pairflow.settings.operations import ComputeSettings, NightlySettings, RegistrySettings
+from pairflow.settings.operations import (
+    ComputeSettings,
+    NightlySettings,
+    RegistrySettings,
+    ScheduleSettings,
+)
 from pairflow.settings.reading import ReadSettings
 from pairflow.settings.section import Section
 from pairflow.settings.stages import (
@@ -23,7 +28,7 @@ class Settings(Section):
     """The version of this workspace's layout."""
     task: Literal["match"] = "match"
     """What a label says. `match`: whether the two questions mean the same."""
-    seed: int = Field(13, ge=0, lt=2**31)
+    seed: int = Field(default=13, ge=0, lt=2**31)
     """The same data, settings and seed give the same model."""
     data: DataSettings
     read: ReadSettings = Field(default_factory=ReadSettings)
@@ -36,3 +41,4 @@ class Settings(Section):
     compute: ComputeSettings = Field(default_factory=ComputeSettings)
     registry: RegistrySettings = Field(default_factory=RegistrySettings)
     nightly: NightlySettings = Field(default_factory=NightlySettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)

@@ -25,9 +25,9 @@ class DataSettings(Section):
 class SplitSettings(Section):
     """How much to hold out where no file is given."""
 
-    valid_fraction: float = Field(0.1, gt=0, lt=1)
+    valid_fraction: float = Field(default=0.1, gt=0, lt=1)
     """The share of pairs for stopping, calibration, thresholds and selection."""
-    test_fraction: float = Field(0.1, ge=0, lt=1)
+    test_fraction: float = Field(default=0.1, ge=0, lt=1)
     """The share of pairs that is only reported on. 0 for none."""
 
     @model_validator(mode="after")
@@ -42,7 +42,7 @@ class AugmentSettings(Section):
 
     swap: bool = False
     """Add each pair with its questions swapped."""
-    shuffle_words: float = Field(0.0, ge=0, le=1)
+    shuffle_words: float = Field(default=0.0, ge=0, le=1)
     """The share of pairs to add again with one question's words in random order."""
 
 
@@ -53,22 +53,22 @@ class TokenizeSettings(Section):
     """Domain words to keep whole."""
     dictionary: str | None = None
     """A file of more words, one a line, each with an optional frequency as for jieba."""
-    max_characters: int = Field(256, ge=8, le=2000)
+    max_characters: int = Field(default=256, ge=8, le=2000)
     """Models see this much of a text. Longer texts are cut, and counted."""
 
 
 class EmbedSettings(Section):
     """Token vectors."""
 
-    size: int = Field(96, ge=2, le=1024)
+    size: int = Field(default=96, ge=2, le=1024)
     """The length of each learned vector."""
     algorithm: Literal["skipgram", "cbow"] = "skipgram"
     """skipgram or cbow."""
-    window: int = Field(5, ge=1)
+    window: int = Field(default=5, ge=1)
     """How many tokens on each side count as context."""
-    epochs: int = Field(5, ge=1)
+    epochs: int = Field(default=5, ge=1)
     """Passes over the text."""
-    min_count: int = Field(2, ge=1)
+    min_count: int = Field(default=2, ge=1)
     """Rarer tokens get no vector of their own."""
     corpus: str | None = None
     """More text to learn from: a file with one question a line."""
@@ -79,9 +79,9 @@ class EmbedSettings(Section):
 class FeaturizeSettings(Section):
     """The columns that tell which n-grams two questions share and which differ."""
 
-    max_ngram: int = Field(3, ge=1, le=6)
+    max_ngram: int = Field(default=3, ge=1, le=6)
     """The longest run of characters."""
-    min_count: int = Field(8, ge=1)
+    min_count: int = Field(default=8, ge=1)
     """An n-gram needs this many training pairs to get a column."""
-    max_columns: int = Field(20_000, ge=1)
+    max_columns: int = Field(default=20_000, ge=1)
     """The most frequent ones are kept."""

@@ -1,5 +1,6 @@
 """Learning token vectors from text, and reading other people's."""
 
+import re
 import shutil
 import struct
 import tempfile
@@ -18,6 +19,8 @@ from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vectors, Vocabulary
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
+_HEADER = re.compile(rb"\d+ \d+\s*")
+_TEXT_ROW = re.compile(rb"[^ ]+( [-+.\deE]+){2,}\s*")
 # Chinese words are a few characters long, so their useful pieces are short.
 _FASTTEXT_PIECES = {"min_n": 1, "max_n": 4, "bucket": 200_000}
 
@@ -69,9 +72,10 @@ def _load_keyed_vectors(path: Path) -> KeyedVectors:
         first, second = file.readline(1 << 16), file.readline(1 << 16)
     if first.startswith(_FASTTEXT_MAGIC):
         return load_facebook_vectors(str(path))
-    has_header = len(first.split()) == 2
-    # In the text form, a line holds a token and then as many numbers as the header says.
-    binary = has_header and len(second.split()) != int(first.split()[1]) + 1
+    has_header = bool(_HEADER.fullmatch(first))
+    is_text = bool(_TEXT_ROW.fullmatch(second if has_header else first))
+    if not (has_header or is_text):
+        raise ValueError("its first line is neither a header nor a token with numbers")
     return KeyedVectors.load_word2vec_format(
-        str(path), binary=binary, no_header=not has_header, unicode_errors="ignore"
+        str(path), binary=not is_text, no_header=not has_header, unicode_errors="ignore"
     )

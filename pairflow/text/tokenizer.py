@@ -83,5 +83,6 @@ def parse_dictionary(lines: Iterable[str]) -> dict[str, int]:
 def _syllables(word: str) -> tuple[str, ...]:
     from pypinyin import lazy_pinyin
 
-    runs = _HAN_RUN.findall(word)
-    return tuple(syllable for run in runs for syllable in lazy_pinyin(run, errors=list))
+    # `errors=list` gives each character that has no reading a token of its own.
+    runs = [lazy_pinyin(run, errors=list) for run in _HAN_RUN.findall(word)]  # type: ignore[arg-type]
+    return tuple(syllable for run in runs for syllable in run)

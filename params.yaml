@@ -1,0 +1,132 @@
+# The version of this workspace's layout.
+format_version: 1
+# What a label says. `match`: whether the two questions mean the same.
+task: "match"
+# The same data, settings and seed give the same model.
+seed: 13
+
+# Labelled pair files: paths (relative to the workspace) or s3:// addresses.
+data:
+  # The labelled pairs: a file, or a list in which later files correct earlier ones' labels.
+  train: "pairflow/sample/pairs.tsv"
+  # Validation pairs, used as they are. Null: split them off the training file.
+  valid: null
+  # Test pairs, used as they are. Null: split them off the training file.
+  test: null
+
+# Null means "work it out from the file".
+read:
+  # The names or 1-based numbers of the two text columns.
+  text_columns: null
+  # The name or 1-based number of the label column.
+  label_column: null
+  # The name or 1-based number of the id column.
+  id_column: null
+  # The label that means "the same"; every other label then means "different".
+  positive_label: null
+  # Whether the table starts with a row of column names.
+  header: null
+  # The character between columns, or the word tab.
+  separator: null
+  # Whether quote marks around a cell are CSV quoting (true) or part of the text (false).
+  quoting: null
+  # The encoding of text files, such as utf-8, gbk or big5.
+  encoding: null
+  # The name or 1-based number of the workbook's sheet.
+  sheet: null
+  # The share of bad rows above which a labelled file is refused; null means 0.1.
+  max_rejected: null
+
+# How much to hold out where no file is given.
+split:
+  # The share of pairs for stopping, calibration, thresholds and selection.
+  valid_fraction: 0.1
+  # The share of pairs that is only reported on. 0 for none.
+  test_fraction: 0.1
+
+# Extra training rows.
+augment:
+  # Add each pair with its questions swapped.
+  swap: false
+  # The share of pairs to add again with one question's words in random order.
+  shuffle_words: 0.0
+
+# How text becomes characters, words and pinyin.
+tokenize:
+  # Domain words to keep whole.
+  words: ["花呗", "借呗", "余额宝", "支付宝", "网商贷", "微粒贷", "芝麻信用"]
+  # A file of more words, one a line, each with an optional frequency as for jieba.
+  dictionary: null
+  # Models see this much of a text. Longer texts are cut, and counted.
+  max_characters: 256
+
+# Token vectors.
+embed:
+  # The length of each learned vector.
+  size: 96
+  # skipgram or cbow.
+  algorithm: "skipgram"
+  # How many tokens on each side count as context.
+  window: 5
+  # Passes over the text.
+  epochs: 5
+  # Rarer tokens get no vector of their own.
+  min_count: 2
+  # More text to learn from: a file with one question a line.
+  corpus: null
+  # A word2vec or fastText file, text or binary, for candidates with `vectors: pretrained`.
+  pretrained: null
+
+# The columns that tell which n-grams two questions share and which differ.
+featurize:
+  # The longest run of characters.
+  max_ngram: 3
+  # An n-gram needs this many training pairs to get a column.
+  min_count: 8
+  # The most frequent ones are kept.
+  max_columns: 20000
+
+# The models that compete.
+train:
+  # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
+  candidates:
+    esim: {}
+    boosted_trees: {}
+    mix: {}
+    ensemble: {}
+    student: {}
+  # Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`.
+  grid: []
+  # The validation metric that picks the champion: f1, accuracy or auc.
+  select_by: "f1"
+  # The champion must score at least this fast on one core.
+  min_pairs_per_second: 0
+  # Set the threshold for the most recall at this validation precision. Null: for the best F1.
+  wanted_precision: null
+  # Set the threshold for the most precision at this validation recall.
+  wanted_recall: null
+
+# Where the work runs.
+compute:
+  # The most processes to run at once. Null: as many as the cores allow.
+  workers: null
+  # Where networks train. `auto` takes CUDA or MPS when present.
+  device: "auto"
+
+# Where runs and models are kept.
+registry:
+  # The name of the registered model, and of the MLflow experiment.
+  model_name: "pairflow"
+
+# Scheduled scoring.
+nightly:
+  # The folder or s3:// prefix in which new pair files arrive.
+  inbox: "inbox"
+  # The folder or s3:// prefix for their scores.
+  output: "scores"
+  # parquet, tsv, csv or jsonl.
+  format: "parquet"
+  # The alias or version that scores them.
+  model: "champion"
+  # How long to wait before each new attempt, when S3 or the registry cannot be reached.
+  retry_seconds: [5, 20, 60]

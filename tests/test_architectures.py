@@ -1,0 +1,249 @@
+"""What holds for every architecture. One is covered by being listed in the catalog."""
+
+import pkgutil
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from workspaces import edit_params
+
+import pairflow
+from pairflow.evaluation.metrics import measure
+from pairflow.flows.setup import init_workspace
+from pairflow.models.batches import Batcher
+from pairflow.models.blueprint import draw_blueprint
+from pairflow.models.candidates import complete
+from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.class_weights import ClassWeights
+from pairflow.models.fit import fit_model
+from pairflow.models.model import Examples, Job
+from pairflow.models.training import run
+from pairflow.settings.candidates import Candidate
+from pairflow.tasks import augment, embed, featurize, split, tokenize
+from pairflow.tasks.candidate import run_candidate
+from pairflow.tasks.examples import read_examples
+from pairflow.tasks.parts import read_table
+from pairflow.tasks.results import Result
+from pairflow.workspace import Workspace
+
+SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
+VARIANTS = {name: (name, {}) for name in ARCHITECTURES} | {
+    "k_max": ("dual_cnn", {"pooling": "k_max", "matching": "multiply", "tokens": "pinyin"}),
+    "chunk_max": ("mix", {"pooling": "chunk_max", "encoder": "both", "class_weights": "fixed"}),
+    "residual": ("shortcut_stacked", {"shortcuts": "residual", "class_weights": "boosted"}),
+    "combined": ("esim", {"tokens": "char+pinyin", "encoder": "cnn", "vectors": "random"}),
+    "frozen": ("dual_cnn", {"tokens": "word", "vectors": "fasttext", "freeze_vectors": True}),
+    "pretrained": ("dual_bilstm", {"tokens": "word", "vectors": "pretrained"}),
+}
+TEACHERS = ["boosted_trees", "dual_cnn"]
+THINGS = ["花呗", "借呗", "会员", "发票", "订单", "密码", "快递", "红包", "话费", "车票"]
+ACTIONS = ["开通", "关闭", "修改", "查询", "取消", "找回"]
+FRAMES = ["怎么{1}{0}", "{0}如何{1}", "请问{0}在哪里{1}呢", "我想{1}一下我的{0}，帮帮忙", "{1}{0}"]
+ODD = ["👍", "？！。", "啊", "How do I close it?", "魑魅魍魉", "饕餮", "花呗" * 400, "a\ud83d"]
+
+
+def small_task(count, seed, extra=""):
+    """Two questions match when they name the same thing and the same action."""
+    generator = random.Random(seed)
+    rows = []
+    for number in range(count):
+        first = generator.choice(THINGS), generator.choice(ACTIONS)
+        second = generator.choice(
+            [
+                first,
+                first,
+                (generator.choice(THINGS), first[1]),
+                (first[0], generator.choice(ACTIONS)),
+            ]
+        )
+        a, b = (
+            frame.format(*topic)
+            for frame, topic in zip(generator.sample(FRAMES, 2), (first, second), strict=True)
+        )
+        rows.append((number, a + extra, b + extra, int(first == second)))
+    return pd.DataFrame(rows, columns=["id", "text_a", "text_b", "label"])
+
+
+def prepare(folder, test_seed=2):
+    folder.mkdir(exist_ok=True)
+    parts = {
+        "train": small_task(900, 0),
+        "valid": small_task(200, 1, "鸭"),
+        "test": small_task(200, test_seed, "鹅"),
+    }
+    for part, table in parts.items():
+        table.to_csv(folder / f"{part}.csv", index=False)
+    vectors = np.random.default_rng(0).normal(size=(len(THINGS), 10))
+    pd.DataFrame(vectors, THINGS).to_csv(folder / "vectors.txt", sep=" ", header=False)
+    init_workspace(folder, *(str(folder / f"{part}.csv") for part in parts))
+    edit_params(
+        folder, embed={"size": 16, "pretrained": "vectors.txt"}, augment={"shuffle_words": 0.1}
+    )
+    workspace = Workspace(folder)
+    for stage in (split, augment, tokenize, embed, featurize):
+        stage.run(workspace)
+    return workspace
+
+
+def candidate_for(workspace, variant):
+    architecture, options = VARIANTS[variant]
+    small = {
+        key: value for key, value in SMALL.items() if key in ARCHITECTURES[architecture].options
+    }
+    if architecture == "student":
+        small["mined_pairs"] = 1000
+    return complete(
+        variant, Candidate(architecture=architecture, **small | options), workspace.settings
+    )
+
+
+def train(workspace, variant):
+    candidate = candidate_for(workspace, variant)
+    earlier = TEACHERS if ARCHITECTURES[candidate.architecture].round else []
+    for teacher in earlier:
+        train(workspace, teacher)
+    run_candidate(workspace, variant, candidate, earlier, threads=1)
+    return Result.read(workspace.artifacts, variant)
+
+
+def job_for(workspace, variant, record=lambda point: None):
+    train, valid = (read_examples(workspace.artifacts, part) for part in ("train", "valid"))
+    candidate = candidate_for(workspace, variant)
+    return Job(
+        candidate, train, valid, workspace.artifacts / "embed", 0, 1, "cpu", lambda *_: None, record
+    )
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return prepare(tmp_path_factory.mktemp("architectures"))
+
+
+@pytest.fixture(scope="module")
+def other_test_part(tmp_path_factory):
+    return prepare(tmp_path_factory.mktemp("other"), test_seed=3)
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def result(request, workspace):
+    return train(workspace, request.param)
+
+
+@pytest.fixture(scope="module")
+def scorer(result, workspace, tmp_path_factory):
+    """Loaded from a copy of the bundle, away from the workspace."""
+    copy = tmp_path_factory.mktemp("bundle") / "copy"
+    return pairflow.load(shutil.copytree(result.folder(workspace.artifacts) / "bundle", copy))
+
+
+@pytest.fixture(scope="module")
+def pairs(workspace):
+    table = read_table(workspace.artifacts, "test")[:25]
+    odd = [(a, b) for a in ODD for b in ("怎么开通花呗", ODD[4]) if a != b]
+    return [*zip(table["text_a"], table["text_b"], strict=True), *odd]
+
+
+def scores(scorer, pairs):
+    return scorer.score(pairs)["score"].to_numpy(float)
+
+
+def test_it_learns_a_small_task(result):
+    assert result.test["auc"] > 0.85
+
+
+def test_the_saved_bundle_scores_raw_text_as_training_did(result, scorer, workspace):
+    table = read_table(workspace.artifacts, "test")
+    expected = result.scores(workspace.artifacts, "test")
+    np.testing.assert_allclose(scores(scorer, table[["text_a", "text_b"]]), expected, atol=1e-4)
+
+
+def test_a_score_does_not_depend_on_its_batch(scorer, pairs):
+    alone = [scores(scorer, [pair])[0] for pair in pairs]
+    np.testing.assert_allclose(scores(scorer, pairs), alone, atol=1e-4)
+
+
+def test_the_order_of_the_questions_does_not_matter(scorer, pairs):
+    swapped = [(b, a) for a, b in pairs]
+    np.testing.assert_allclose(scores(scorer, pairs), scores(scorer, swapped), atol=1e-5)
+
+
+def test_texts_equal_after_normalising_match(scorer):
+    scored = scorer.score([("ＶＩＰ發票？", " vip发票?"), ("👍", "👍"), ("饕餮", "饕餮")])
+    assert scored["label"].tolist() == [1, 1, 1]
+
+
+def test_unknown_texts_with_nothing_in_common_do_not_match(scorer):
+    assert scorer.score([("魑魅魍魉", "饕餮貔貅"), ("👍", "🙏")])["label"].tolist() == [0, 0]
+
+
+def test_scores_are_calibrated_probabilities_that_decide_the_label(scorer, pairs, workspace):
+    scored = scorer.score(pairs)
+    assert scored["score"].notna().all()
+    assert scored["score"].between(0, 1).all()
+    assert (scored["label"] == (scored["score"] >= scorer.threshold)).all()
+    valid = read_table(workspace.artifacts, "valid")
+    measured = measure(valid["label"].to_numpy(), scores(scorer, valid), scorer.threshold)
+    assert measured["calibration_error"] < 0.1
+
+
+def test_the_same_seed_gives_the_same_model_whatever_the_test_part(result, scorer, other_test_part):
+    again = train(other_test_part, result.name)
+    twin = pairflow.load(again.folder(other_test_part.artifacts) / "bundle").bundle.manifest
+    manifest = scorer.bundle.manifest
+    assert twin.data_hashes["test"] != manifest.data_hashes["test"]
+    assert twin.calibration == manifest.calibration
+    assert twin.checksums | {"MODEL_CARD.md": ""} == manifest.checksums | {"MODEL_CARD.md": ""}
+
+
+def test_a_bundle_holds_no_pickle_and_no_held_out_text(result, workspace):
+    for path in (result.folder(workspace.artifacts) / "bundle").rglob("*.*"):
+        assert path.suffix in {".json", ".md", ".npy", ".onnx", ".txt"}
+        if path.suffix == ".npy":
+            np.load(path, allow_pickle=False)
+        if path.suffix == ".json":
+            assert not {"鸭", "鹅"} & set(path.read_text(encoding="utf-8"))
+
+
+def test_only_training_rows_are_augmented(workspace):
+    sizes = [len(read_table(workspace.artifacts, part)) for part in ("train", "valid", "test")]
+    assert sizes == [990, 200, 200]
+
+
+@pytest.mark.parametrize(
+    "variant", [v for v, (name, _) in VARIANTS.items() if "epochs" in ARCHITECTURES[name].options]
+)
+def test_gradients_reach_every_parameter(variant, workspace):
+    job = job_for(workspace, variant)
+    kind = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
+    blueprint, vocabularies = draw_blueprint(kind, job)
+    network = kind(blueprint)
+    batch = Batcher(job.train.inputs, vocabularies, kind.uses_features).batch(np.arange(32))
+    run(network, batch).square().sum().backward()
+    unreached = [n for n, p in network.named_parameters() if p.grad is None or not p.grad.any()]
+    assert unreached == (["compare.embed.tables.0.weight"] if variant == "frozen" else [])
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(workspace):
+    curve = []
+    job = job_for(workspace, "dual_cnn", curve.append)
+    # With the validation labels reversed, each epoch of learning looks worse than the last.
+    valid = Examples(job.valid.inputs, 1 - job.valid.targets)
+    options = job.candidate.model_copy(update={"epochs": 30, "patience": 2})
+    model = fit_model(replace(job, valid=valid, candidate=options))
+    assert len(curve) == 3
+    kept = measure(valid.targets, model.logits(valid.inputs), 0)["auc"]
+    assert kept == pytest.approx(curve[0]["valid_auc"], abs=1e-3)
+    assert kept > curve[-1]["valid_auc"] + 0.01
+
+
+def test_boosting_raises_the_weight_of_the_worse_label_smoothly_up_to_a_cap():
+    labels = np.array([0, 0, 0, 1])
+    assert ClassWeights(Candidate(class_weights="fixed"), labels).positive == 3
+    weights, history = ClassWeights(Candidate(class_weights="boosted"), labels), []
+    for _ in range(3):
+        weights.update(labels, np.full(4, -1.0))
+        history.append(weights.positive)
+    assert history == [2, 3, 3]

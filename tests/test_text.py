@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pairflow.settings.stages import AugmentSettings
+from pairflow.text.augment import augment
+from pairflow.text.normalise import normalise
+from pairflow.text.pairs import TextPairs, Texts
+from pairflow.text.tokenizer import STYLES, Tokenizer, parse_dictionary
+
+TOKENIZER = Tokenizer(dictionary=parse_dictionary(["花呗", "借呗", "ＥＴＣ卡 500 n"]))
+ANY_TEXT = st.text(
+    st.characters() | st.sampled_from("还款花呗銀行㐀𠀀〇の ab1\u200b👍"), max_size=30
+)
+
+
+def tokens(text, style):
+    return next(iter(TextPairs.prepare([text], [text], TOKENIZER).texts.tokens(style)))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ＶＩＰ１２個月？", "vip12个月?"),
+        ("\ufeff 發票\u3000在哪裡\r\n申請\u200b ", "发票 在哪里 申请"),
+        ("❤\ufe0f", "❤"),
+    ],
+)
+def test_normalising(text, expected):
+    assert normalise(text) == expected
+
+
+def test_domain_words_stay_whole():
+    assert tokens("蚂蚁借呗怎么还花呗", "word") == ["蚂蚁", "借呗", "怎么", "还", "花呗"]
+    assert "etc卡" in tokens("我的ETC卡丢了", "word")
+
+
+def test_characters_keep_latin_words_and_numbers_whole():
+    assert tokens("iPhone15能用吗? Can't", "char") == [
+        *["iphone", "15"],
+        *"能用吗?",
+        "can",
+        "'",
+        "t",
+    ]
+
+
+def test_pinyin_meets_typos_and_reads_in_context():
+    assert tokens("花被", "pinyin") == tokens("花呗", "pinyin") == ["hua", "bei"]
+    assert tokens("银行还能还款", "pinyin") == ["yin", "hang", "hai", "neng", "huan", "kuan"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(ANY_TEXT)
+def test_any_text_has_one_syllable_for_each_character(text):
+    assert len(tokens(text, "pinyin")) == len(tokens(text, "char"))
+    assert "".join(tokens(text, "char")) == normalise(text).replace(" ", "")
+
+
+def test_long_texts_are_cut_and_counted():
+    pairs = TextPairs.prepare(["长" * 20, "短"], ["长" * 21, "长" * 8], Tokenizer(8))
+    assert pairs.texts.tokens("char").lengths.max() == 8
+    assert pairs.count_cut() == 2
+    assert not pairs.identical.any()
+
+
+def test_texts_survive_saving_and_taking(tmp_path):
+    pairs = TextPairs.prepare(["怎么还花呗", "", "vip"], ["如何还款", "👍", "VIP"], TOKENIZER)
+    pairs.texts.save(tmp_path / "texts.parquet")
+    loaded = TextPairs(Texts.load(tmp_path / "texts.parquet", TOKENIZER), pairs.a, pairs.b)
+    taken = loaded.take(np.array([2, 0]))
+    assert taken.identical.tolist() == [True, False]
+    for style in STYLES:
+        assert list(taken.texts.tokens(style))[taken.b[1]] == tokens("如何还款", style)
+
+
+def test_augmenting_swaps_and_shuffles_but_keeps_labels():
+    first = ["蚂蚁借呗怎么提高额度", "how do I close my account"]
+    pairs = pd.DataFrame({"text_a": first, "text_b": first[::-1], "label": [0, 1]})
+    result = augment(pairs, AugmentSettings(swap=True, shuffle_words=1), TOKENIZER, seed=1)
+    assert result["augmented"].tolist() == [False] * 2 + [True] * 4
+    assert result["text_a"][2:4].tolist() == pairs["text_b"].tolist()
+    for row in result[4:].itertuples():
+        original = pairs[pairs["label"] == row.label].iloc[0]
+        before, after = (normalise(r.text_a + r.text_b) for r in (original, row))
+        assert after != before
+        assert sorted(after) == sorted(before)
