@@ -3,11 +3,11 @@
 import logging
 
 import dask
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
 from pairflow.cores import usable_cores
 from pairflow.workspace import Workspace
-
 
 # Dask's default returns freed memory to the system at once. Training then faults it back in at
 # every step, which takes as long as the arithmetic.
@@ -24,12 +24,14 @@ def count_workers(workspace: Workspace, jobs: int) -> int:
     return min(jobs, room, workspace.settings.compute.workers or room)
 
 
-def task_runner(workspace: Workspace, workers: int) -> DaskTaskRunner:
+def task_runner(workspace: Workspace, jobs: int) -> TaskRunner:
+    if workspace.settings.compute.scheduler:
+        return ThreadPoolTaskRunner(max_workers=jobs)  # each thread waits for a remote worker
     setting = "distributed.nanny.pre-spawn-environ"
     dask.config.set({setting: dask.config.get(setting) | _KEEP_FREED_MEMORY})
     return DaskTaskRunner(
         cluster_kwargs={
-            "n_workers": workers,
+            "n_workers": count_workers(workspace, jobs),
             "threads_per_worker": 1,
             "host": "127.0.0.1",
             "dashboard_address": None,

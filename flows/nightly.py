@@ -1,7 +1,7 @@
 """The nightly flow: each new or changed file of the inbox, scored once."""
 
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from prefect import Task, flow, get_run_logger, task
 from prefect.artifacts import create_table_artifact
@@ -9,17 +9,22 @@ from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
 from prefect.runtime import flow_run, task_run
 from prefect.states import State
+from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from pairflow.data.lease import LeaseLostError
 from pairflow.errors import InputError, PairflowError
+from pairflow.flows.hooks import tell_outcome
+from pairflow.flows.lifeline import end_with_parent
 from pairflow.flows.submitting import submit_each
+from pairflow.registry.transfer import upload_bundle
 from pairflow.scoring.inbox import Pending, find_pending, into_shards
 from pairflow.scoring.manifests import RunManifest
 from pairflow.scoring.shard import Outcome, Run
+from pairflow.scoring.tally import Tally
 from pairflow.tasks import nightly as steps
+from pairflow.tasks.exchange import open_exchange
 from pairflow.tasks.outputs import say
-from pairflow.tasks.progress import Progress
 from pairflow.workspace import Workspace
 
 DRIFT_EVENT = "pairflow.drift.detected"
@@ -40,11 +45,7 @@ class FailedFilesError(PairflowError):
         )
 
 
-def score_shard(run: Run, model: steps.PinnedModel, files: list[Pending], scratch: Path) -> Outcome:
-    return steps.score_shard(run, model, files, scratch, resume=task_run.get_run_count() > 1)
-
-
-@flow(name="nightly", persist_result=False)
+@flow(name="nightly", persist_result=False, on_completion=[tell_outcome], on_failure=[tell_outcome])
 def nightly_flow(
     folder: str = ".",
     inbox: str | None = None,
@@ -53,6 +54,7 @@ def nightly_flow(
     rescore: bool = False,
 ) -> RunManifest:
     """Scores the inbox's new and changed files. Parameters left empty come from params.yaml."""
+    end_with_parent()
     workspace = Workspace.open(folder)
     settings = workspace.settings.nightly
     source, target = steps.choose_folders(workspace, inbox, output)
@@ -72,23 +74,65 @@ def nightly_flow(
         pinned = retried(steps.pin_model)(workspace, model or settings.model)
         rescore_with = pinned.digest if rescore else None
         pending, unchanged = retried(find_pending)(source, target, rescore_with)
-        scoring, scratch = retried(score_shard), steps.scratch_folder(workspace)
-        outcomes: list[Outcome] = []
-        progress, done = Progress("nightly"), 0
-        progress.step(done, len(pending))
-        for shard, future in submit_each(
-            lambda shard: scoring.submit(run, pinned, quote(shard), scratch),
-            into_shards(pending, _SHARDS_AT_ONCE),
-            _SHARDS_AT_ONCE,
-        ):
-            outcomes.append(future.result())
-            done += len(shard)
-            progress.step(done, len(pending))
+        outcomes = _score(workspace, run, pinned, pending, retried) if pending else []
         summary = retried(steps.finish_run)(run, pinned, quote(outcomes), unchanged)
     _publish_drift(summary)
     if summary.failures:
         raise FailedFilesError(summary)
     return summary
+
+
+def _score(
+    workspace: Workspace,
+    run: Run,
+    model: steps.PinnedModel,
+    files: list[Pending],
+    retried: Callable,
+) -> list[Outcome]:
+    tally, outcomes = Tally(files, say), []
+    with _scorers(workspace, run, model, tally, retried) as (score_shard, at_once):
+        scoring = retried(score_shard).with_options(name="score_shard")
+        with ThreadPoolTaskRunner(max_workers=at_once) as threads:
+            for shard, future in submit_each(
+                lambda shard: threads.submit(scoring, {"shard": quote(shard)}),
+                into_shards(files, at_once),
+                at_once,
+            ):
+                outcomes.append(future.result())
+                tally.add_files(shard)
+    return outcomes
+
+
+@contextmanager
+def _scorers(
+    workspace: Workspace, run: Run, model: steps.PinnedModel, tally: Tally, retried: Callable
+) -> Iterator[tuple[Callable[[list[Pending]], Outcome], int]]:
+    """How to score a shard, and how many can run at once."""
+    scheduler = workspace.settings.compute.scheduler
+    if scheduler and not (run.inbox.is_remote and run.output.is_remote):
+        say("Scoring on this machine: Dask's workers need the inbox and the output on S3")
+        scheduler = None
+    if not scheduler:
+        scorer, scratch = steps.load_for(run, model, tally), steps.scratch_folder(workspace)
+        yield (
+            lambda shard: scorer.score(shard, scratch, resume=task_run.get_run_count() > 1),
+            _SHARDS_AT_ONCE,
+        )
+        return
+    from pairflow.flows.remote import remote_workers
+
+    with (
+        open_exchange(workspace, "nightly", run.output) as exchange,
+        remote_workers(scheduler) as workers,
+    ):
+
+        def score_remotely(shard: list[Pending]) -> Outcome:
+            outcome = workers.call(steps.score_on_worker, run, model, exchange, shard)
+            tally.add_pairs(sum(manifest.rows for manifest in outcome.manifests))
+            return outcome
+
+        retried(upload_bundle)(model.folder, exchange)
+        yield score_remotely, workers.count()
 
 
 def _is_transient(task: Task, run: object, state: State) -> bool:

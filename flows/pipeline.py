@@ -5,9 +5,13 @@ import os
 import sysconfig
 from collections.abc import Sequence
 from contextlib import chdir
+from typing import NoReturn
 
+from pairflow.data.lease import hold_lock
 from pairflow.errors import InputError, PairflowError
 from pairflow.flows.environment import environment
+from pairflow.flows.lifeline import as_parent
+from pairflow.flows.recovery import recover
 from pairflow.models.candidates import plan_candidates
 from pairflow.tasks.stages import CHOSEN_CANDIDATES
 from pairflow.workspace import Workspace
@@ -24,7 +28,7 @@ def reproduce(workspace: Workspace, candidates: Sequence[str] = ()) -> list[str]
     prepare_dvc(workspace)
     # dvc.yaml calls `pairflow`, which has to be this one even if its environment is not active.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
-    variables = {
+    variables = as_parent() | {
         "PATH": path,
         "SHELL": "/bin/sh",
         "DVC_SITE_CACHE_DIR": str(workspace.runtime / "dvc"),
@@ -32,12 +36,18 @@ def reproduce(workspace: Workspace, candidates: Sequence[str] = ()) -> list[str]
     }
     logging.getLogger("dvc").setLevel(logging.WARNING)
     try:
-        with environment(**variables), chdir(workspace.folder), Repo() as repo:
+        with (
+            hold_lock(workspace.runtime / "train.lock", _refuse_to_wait),
+            environment(**variables),
+            chdir(workspace.folder),
+            Repo() as repo,
+        ):
+            recover(repo, workspace)
             stages = repo.reproduce("dvc.yaml")
     except DvcException as error:
         cause = error.__cause__ or error
         if isinstance(cause, LockError):
-            raise PairflowError("Another run is using this workspace. Wait for it.") from None
+            _refuse_to_wait()
         if not isinstance(cause, StageCmdFailedError):
             raise InputError(f"DVC cannot run {workspace.folder / 'dvc.yaml'}: {cause}") from None
         # The stage has said what is wrong. DVC keeps its exit code only in this message.
@@ -45,6 +55,10 @@ def reproduce(workspace: Workspace, candidates: Sequence[str] = ()) -> list[str]
             raise InputError("") from None
         raise PairflowError(f"Training stopped: {cause}.") from None
     return [stage.name for stage in stages if stage.name != "fingerprint"]
+
+
+def _refuse_to_wait() -> NoReturn:
+    raise PairflowError("Another run is using this workspace. Wait for it.") from None
 
 
 def prepare_dvc(workspace: Workspace) -> None:

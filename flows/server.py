@@ -7,67 +7,111 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
-from filelock import FileLock
-
-from pairflow.errors import PairflowError
+from pairflow.errors import InputError, PairflowError
 from pairflow.flows.environment import environment
 from pairflow.workspace import Workspace
 
 _START_SECONDS = 300
+_SEND_SECONDS = 30
 # Prefect's log, tracebacks included, still reaches its server and its UI.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
 
 @contextmanager
-def prefect_server(workspace: Workspace) -> Iterator[str]:
+def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Iterator[str]:
     """Uses the server in PREFECT_API_URL, or starts one on loopback. Yields its address.
 
+    With `lasting_port` (0 for any), the server also runs schedules and shows its UI.
     Enter this before importing a flow: Prefect reads its home folder when it is imported.
     """
+    home = workspace.runtime / "prefect"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PairflowError(f"{home} cannot be written: {error.strerror}.") from None
     if address := os.environ.get("PREFECT_API_URL"):
-        with environment(**_QUIET):
+        with environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", str(home)), **_QUIET):
+            _require_answer(address)
             yield address
         return
-    home = workspace.runtime / "prefect"
-    home.mkdir(parents=True, exist_ok=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = _claim_port(lasting_port or 0)
     address = f"http://127.0.0.1:{port}/api"
-    no_proxy = ",".join(
-        filter(None, [os.environ.get("NO_PROXY"), os.environ.get("no_proxy"), "127.0.0.1"])
-    )
+    kind = "brief" if lasting_port is None else "lasting"
     with (
-        environment(
-            PREFECT_HOME=str(home),
-            PREFECT_API_URL=address,
-            PREFECT_API_BLOCKS_REGISTER_ON_START="false",
-            NO_PROXY=no_proxy,
-            no_proxy=no_proxy,
-            **_QUIET,
-        ),
-        (home / "server.log").open("wb") as log,
-        FileLock(home / "start.lock") as starting,  # two servers must not migrate one database
+        environment(**_variables(home, address)),
+        (home / f"{kind}-server.log").open("wb") as log,
         # The server stops when its input closes, so it cannot outlive even a killed run.
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "pairflow.flows.server_process", str(port)],
+            [sys.executable, "-P", "-m", "pairflow.flows.server_process", str(port), kind],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             start_new_session=True,
         ) as server,
     ):
+        # Imported while the server starts, rather than after it.
+        import prefect.flow_engine  # noqa: F401
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
         if not _wait_until_healthy(server, address):
-            raise PairflowError(f"The Prefect server did not start. See {log.name}.")
-        starting.release()
+            raise PairflowError(
+                f"The Prefect server did not start. Check the disk's free space, or see {log.name}."
+            )
         with temporary_settings({PREFECT_API_URL: address}):
             try:
                 yield address
             finally:
                 _send_what_is_queued()
+
+
+def without_password(address: str) -> str:
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _variables(home: Path, address: str) -> dict[str, str]:
+    no_proxy = ",".join(
+        filter(None, [os.environ.get("NO_PROXY"), os.environ.get("no_proxy"), "127.0.0.1"])
+    )
+    return _QUIET | {
+        "PREFECT_HOME": str(home),
+        "PREFECT_API_URL": address,
+        "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+        "PREFECT_API_DATABASE_MIGRATE_ON_START": "false",
+        # By default any page open in a browser could call the server, and so start flows.
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": address.removesuffix("/api"),
+        "PREFECT_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "NO_PROXY": no_proxy,
+        "no_proxy": no_proxy,
+    }
+
+
+def _claim_port(port: int) -> int:
+    try:
+        with socket.create_server(("127.0.0.1", port)) as probe:
+            return probe.getsockname()[1]
+    except OSError:
+        raise InputError(
+            f"Port {port} is in use. Choose another with --port, or set PREFECT_API_URL to use "
+            "a Prefect server that is already running."
+        ) from None
+
+
+def _require_answer(address: str) -> None:
+    from prefect.client.orchestration import get_client
+
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except Exception as error:  # its text can hold the address's password
+        raise PairflowError(
+            f"The Prefect server {without_password(address)} did not answer "
+            f"({type(error).__name__}). Check it and its credentials, or unset PREFECT_API_URL."
+        ) from None
 
 
 def _send_what_is_queued() -> None:
@@ -76,7 +120,7 @@ def _send_what_is_queued() -> None:
     from prefect.logging.handlers import APILogWorker
 
     for worker in (APILogWorker, EventsWorker):
-        worker.drain_all(timeout=30)
+        worker.drain_all(timeout=_SEND_SECONDS)
 
 
 def _wait_until_healthy(server: subprocess.Popen[bytes], address: str) -> bool:

@@ -1,28 +1,48 @@
 """A Prefect server on a loopback port, for as long as standard input stays open."""
 
+import asyncio
 import os
 import sys
 import threading
+from pathlib import Path
 
+import prefect
 import uvicorn
+from filelock import FileLock
 from prefect.server.api.server import create_app
+from prefect.server.database import provide_database_interface
 
 _SHUTDOWN_SECONDS = 10
 
 
-def serve(port: int) -> None:
-    app = create_app(ephemeral=True, final=True)
+def serve(port: int, *, lasting: bool) -> None:
+    app = create_app(ephemeral=not lasting, final=True)
     server = uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning"))
 
     def stop_with_parent() -> None:
-        sys.stdin.buffer.read()
+        os.read(sys.stdin.fileno(), 1)
         server.should_exit = True
         threading.Event().wait(_SHUTDOWN_SECONDS)
         os._exit(1)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
+    _prepare_database(Path(os.environ["PREFECT_HOME"]))
     server.run()
 
 
+def _prepare_database(home: Path) -> None:
+    migrated = home / "migrated-for"
+    with FileLock(home / "start.lock"):  # two servers must not migrate one database
+        if not migrated.exists():  # one whose creation was cut short never opens again
+            for leftover in home.glob("prefect.db*"):
+                leftover.unlink()
+        elif migrated.read_text() == prefect.__version__ and (home / "prefect.db").exists():
+            return
+        if not (home / "prefect.db").exists():
+            migrated.unlink(missing_ok=True)
+        asyncio.run(provide_database_interface().create_db())
+        migrated.write_text(prefect.__version__)
+
+
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    serve(int(sys.argv[1]), lasting=sys.argv[2] == "lasting")

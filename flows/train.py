@@ -1,24 +1,33 @@
 """The train flow: candidates in parallel, then the best of them into the registry."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.futures import PrefectFuture, as_completed
+from prefect.futures import PrefectFuture
 
 from pairflow.cores import usable_cores
 from pairflow.errors import PairflowError
-from pairflow.flows.cluster import threads_for_each
+from pairflow.flows.cluster import count_workers, threads_for_each
+from pairflow.flows.remote import remote_workers
+from pairflow.flows.submitting import submit_each
 from pairflow.models.candidates import plan_candidates, round_of
 from pairflow.settings.candidates import Candidate
+from pairflow.tasks.exchange import open_exchange
 from pairflow.tasks.fit import drop_outdated
 from pairflow.tasks.outputs import fresh_folder, say
 from pairflow.tasks.publish import publish_reports
 from pairflow.tasks.register import register_winners
+from pairflow.tasks.remote_training import receive_result, send_inputs, train_on_worker
 from pairflow.tasks.results import Result
 from pairflow.tasks.select import rank
 from pairflow.workspace import Workspace
+
+Submit = Callable[[str, Candidate, list[str], bool], PrefectFuture]
+"""From a name, its options, the candidates finished earlier, and whether it trains alone."""
 
 
 @task(cache_policy=NO_CACHE, task_run_name="{name}")
@@ -31,7 +40,7 @@ def train_candidate(
 
 
 @flow(name="train")
-def train_flow(folder: str, chosen: list[str], workers: int) -> None:
+def train_flow(folder: str, chosen: list[str]) -> None:
     workspace = Workspace(Path(folder))
     plan = plan_candidates(workspace.settings, chosen)
     drop_outdated(workspace.artifacts)
@@ -39,36 +48,58 @@ def train_flow(folder: str, chosen: list[str], workers: int) -> None:
     finished: list[str] = []
     failures: dict[str, str] = {}
     in_rounds = sorted(plan.items(), key=lambda item: round_of(item[1]))
-    for _, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
-        current = dict(candidates)
-        failures |= _train_round(workspace, current, finished, workers)
-        finished = finished + [name for name in current if name not in failures]
-        if not finished:
-            raise PairflowError("Every candidate failed. The causes are above.")
+    with _trainers(workspace, len(plan)) as (submit, workers):
+        for _, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
+            current = dict(candidates)
+            failures |= _train_round(submit, current, finished, workers)
+            finished = finished + [name for name in current if name not in failures]
+            if not finished:
+                raise PairflowError("Every candidate failed. The causes are above.")
     results = [Result.read(workspace.artifacts, name) for name in finished]
     ranked = rank(results, workspace.settings.train)
     publish_reports(workspace, ranked, failures)
     register_winners(workspace, ranked)
 
 
+@contextmanager
+def _trainers(workspace: Workspace, jobs: int) -> Iterator[tuple[Submit, int]]:
+    """How to start a candidate, and how many can run at once."""
+    compute = workspace.settings.compute
+
+    def here(name: str, candidate: Candidate, earlier: list[str], alone: bool) -> PrefectFuture:
+        threads = usable_cores(compute.workers) if alone else threads_for_each()
+        return train_candidate.submit(str(workspace.folder), name, candidate, earlier, threads)
+
+    if not compute.scheduler:
+        yield here, count_workers(workspace, jobs)
+        return
+    with (
+        open_exchange(workspace, "train") as exchange,
+        remote_workers(compute.scheduler) as workers,
+    ):
+
+        @task(cache_policy=NO_CACHE, task_run_name="{name}")
+        def train_remotely(name: str, candidate: Candidate, earlier: list[str], _: bool) -> None:
+            say(f"{name}: training on {compute.scheduler}")
+            workers.call(train_on_worker, exchange, name, candidate, earlier)
+            receive_result(workspace, exchange, name)
+            say(f"{name}: done")
+
+        count = workers.count()
+        send_inputs(workspace, exchange)
+        yield train_remotely.submit, count
+
+
 def _train_round(
-    workspace: Workspace, candidates: dict[str, Candidate], earlier: list[str], workers: int
+    submit: Submit, candidates: dict[str, Candidate], earlier: list[str], workers: int
 ) -> dict[str, str]:
     """Returns why each failed candidate failed."""
     # A student trains alone, so it gets every core.
     alone = len(candidates) == 1 and bool(earlier)
-    threads = usable_cores(workspace.settings.compute.workers) if alone else threads_for_each()
-    waiting = list(candidates)
-    running: dict[PrefectFuture, str] = {}
     failures = {}
-    while waiting or running:
-        # No more than can run: Dask would blame a dead worker on the tasks queued there too.
-        while waiting and len(running) < workers:
-            name = waiting.pop(0)
-            arguments = str(workspace.folder), name, candidates[name], earlier, threads
-            running[train_candidate.submit(*arguments)] = name
-        future = next(as_completed(list(running)))
-        name = running.pop(future)
+    for name, future in submit_each(
+        lambda name: submit(name, candidates[name], earlier, alone), candidates, workers
+    ):
         try:
             future.result()
         except Exception as error:

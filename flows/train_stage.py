@@ -10,9 +10,8 @@ def run(workspace: Workspace) -> None:
     chosen = chosen_candidates()
     plan = plan_candidates(workspace.settings, chosen)
     with prefect_server(workspace):
-        from pairflow.flows.cluster import count_workers, task_runner
+        from pairflow.flows.cluster import task_runner
         from pairflow.flows.train import train_flow
 
-        workers = count_workers(workspace, len(plan))
-        on_dask = train_flow.with_options(task_runner=task_runner(workspace, workers))
-        on_dask(str(workspace.folder), chosen, workers)
+        on_dask = train_flow.with_options(task_runner=task_runner(workspace, len(plan)))
+        on_dask(str(workspace.folder), chosen)

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,10 +15,13 @@ from pairflow.registry.bundle import Bundle
 from pairflow.registry.history import now
 from pairflow.registry.manifest import Manifest
 from pairflow.registry.refs import resolve_ref
+from pairflow.registry.transfer import cached_bundle
 from pairflow.scoring.inbox import Pending, check_folders
 from pairflow.scoring.manifests import RUNS, RunManifest, printable
 from pairflow.scoring.scorer import Scorer
 from pairflow.scoring.shard import Outcome, Run, ShardScorer
+from pairflow.scoring.tally import Tally
+from pairflow.tasks.exchange import Machine
 from pairflow.tasks.outputs import fresh_folder, say
 from pairflow.workspace import Workspace
 
@@ -79,10 +82,20 @@ def start_run(workspace: Workspace, inbox: Folder, output: Folder) -> Iterator[R
         )
 
 
-def score_shard(
-    run: Run, model: PinnedModel, files: list[Pending], scratch: Path, *, resume: bool
+def load_for(run: Run, model: PinnedModel, tally: Tally) -> ShardScorer:
+    return ShardScorer(run, *_load(model), tally.add_pairs)
+
+
+def score_on_worker(
+    machine: Machine, run: Run, model: PinnedModel, bundle: Folder, files: list[Pending]
 ) -> Outcome:
-    return ShardScorer(run, *_load(model)).score(files, scratch, resume=resume)
+    cache = machine.folder / "bundles"
+    if not (cache / model.digest).exists():
+        fresh_folder(cache)  # a worker keeps only the model in use
+    model = replace(model, folder=cached_bundle(bundle, model.digest, cache))
+    scorer = ShardScorer(replace(run, threads=machine.threads), *_load(model))
+    # A worker cannot tell whether another died on this shard.
+    return scorer.score(files, machine.folder, resume=True)
 
 
 def finish_run(

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from pairflow.evaluation.calibration import Calibration
+from pairflow.evaluation.drift import Reference
+from pairflow.evaluation.gate import save_trained_pairs
 from pairflow.evaluation.metrics import confusion, measure
 from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
@@ -17,7 +19,7 @@ from pairflow.registry.manifest import Manifest
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.outputs import fresh_folder, say, write_json
-from pairflow.tasks.parts import filled_parts, read_table, read_tokenizer
+from pairflow.tasks.parts import filled_parts, read_pairs, read_table, read_tokenizer
 from pairflow.tasks.results import Result, result_folder
 from pairflow.workspace import Workspace
 
@@ -63,8 +65,12 @@ def package_model(
         valid=metrics["valid"],
         test=metrics["test"],
     )
+    trained = read_pairs(artifacts, "train", augmented=False)
+    bundle = fresh_folder(folder / "bundle")
+    save_trained_pairs(trained, bundle)
+    Reference.fit(trained, valid.inputs.pairs, scores["valid"], calibration.threshold).save(bundle)
     tables = load_tables(model, artifacts / "featurize" / "tables")
-    Bundle(manifest, read_tokenizer(artifacts), tables, model).save(folder / "bundle")
+    Bundle(manifest, read_tokenizer(artifacts), tables, model).save(bundle)
 
     _, false_alarms, misses, _ = confusion(valid.targets, scores["valid"] >= calibration.threshold)
     result = Result(
@@ -73,13 +79,13 @@ def package_model(
         threshold=calibration.threshold,
         false_positives=false_alarms,
         false_negatives=misses,
-        pairs_per_second=_measure_speed(folder / "bundle", artifacts),
+        pairs_per_second=measure_speed(bundle, artifacts),
     )
     write_json(folder / "result.json", result.model_dump())
     say(f"{name}: done, validation F1 {result.valid['f1']:.3f}")
 
 
-def _measure_speed(folder: Path, artifacts: Path) -> float:
+def measure_speed(folder: Path, artifacts: Path) -> float:
     """From raw text to scores, in the CPU time of one thread."""
     bundle, table = Bundle.load(folder), read_table(artifacts, "valid")[:_TIMED_PAIRS]
     first, second = table["text_a"].tolist(), table["text_b"].tolist()

@@ -1,7 +1,11 @@
-"""Logging a run's candidates, and registering its winner and its student."""
+"""Logging a run's candidates, and putting its winner and its student through the gate."""
 
-from pairflow.registry.manifest import Manifest
-from pairflow.registry.registry import Registry
+from pairflow.evaluation.gate import Decision
+from pairflow.registry.history import Event
+from pairflow.registry.manifest import CorruptBundleError, Manifest
+from pairflow.registry.refs import ALIASES
+from pairflow.registry.registry import Registry, Version, open_registry
+from pairflow.tasks.gate import compare_bundles
 from pairflow.tasks.outputs import say
 from pairflow.tasks.results import Result
 from pairflow.workspace import Workspace
@@ -10,16 +14,65 @@ _FIGURES = {"threshold", "train_seconds", "pairs_per_second", "false_positives",
 
 
 def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
-    registry = Registry(workspace)
     bundles = {result.name: result.folder(workspace.artifacts) / "bundle" for result in ranked}
-    runs = {
-        result.name: registry.log_run(
-            Manifest.verify(bundles[result.name]), result.model_dump(include=_FIGURES), result.curve
-        )
-        for result in ranked
-    }
     students = [result for result in ranked if result.architecture == "student"]
-    for alias, result in zip(("champion", "fast"), [ranked[0], *students], strict=False):
-        number = registry.register(bundles[result.name], runs[result.name])
-        registry.set_alias(alias, number)
-        say(f"{alias} is {result.name}, version {number}")
+    with open_registry(workspace) as registry, registry.locked():
+        runs = {
+            result.name: registry.log_run(
+                Manifest.verify(bundles[result.name]),
+                result.model_dump(include=_FIGURES),
+                result.curve,
+            )
+            for result in ranked
+        }
+        for alias, result in zip(ALIASES, [ranked[0], *students], strict=False):
+            version = registry.register(bundles[result.name], runs[result.name])
+            say(_challenge(workspace, registry, alias, version))
+
+
+def _challenge(workspace: Workspace, registry: Registry, alias: str, new: Version) -> str:
+    """Returns what happened, in words."""
+    name = f"{new.candidate}, version {new.number}"
+    if alias in new.aliases:
+        return f"{alias} is still {name}"
+    present = registry.holder(alias)
+    decision = _decide(workspace, registry, alias, new, present)
+    registry.record(
+        Event(
+            action="promoted" if decision.promote else "refused",
+            alias=alias,
+            version=new.number,
+            previous=present.number if present else None,
+            reason=str(decision),
+            gate=decision,
+        )
+    )
+    if not present:
+        return f"{alias} is {name}"
+    if decision.promote:
+        return f"{alias} is {name}, in place of version {present.number}: {decision}"
+    option = "" if alias == "champion" else f" --alias {alias}"
+    return (
+        f"{alias} stays version {present.number}. {name} was not promoted: {decision}. "
+        f"To use it anyway: pairflow models promote {new.number}{option}"
+    )
+
+
+def _decide(
+    workspace: Workspace, registry: Registry, alias: str, new: Version, present: Version | None
+) -> Decision:
+    if not present:
+        return Decision(promote=True, reason="it is the first")
+    if any(
+        (event.action, event.alias, event.previous) == ("rolled back", alias, new.number)
+        for event in registry.history()
+    ):
+        return Decision(promote=False, reason="it was rolled back before")
+    try:
+        present_folder = registry.bundle_folder(present)
+        Manifest.verify(present_folder)
+    except CorruptBundleError:
+        return Decision(promote=True, reason="the present model's bundle is corrupt")
+    return compare_bundles(
+        workspace, registry.bundle_folder(new), present_folder, check_speed=alias == "champion"
+    )

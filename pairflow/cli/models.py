@@ -1,5 +1,6 @@
 """pairflow models"""
 
+import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -7,22 +8,34 @@ import typer
 
 from pairflow.cli.context import JsonOption, open_workspace, print_json, workspace_folder
 from pairflow.cli.tables import print_table
+from pairflow.errors import InputError
 
-models = typer.Typer(help="Look at the registry.", no_args_is_help=True, rich_markup_mode=None)
+models = typer.Typer(
+    help="Look at the registry, and choose the models in use.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 
 RefArgument = Annotated[str, typer.Argument(help="An alias, a version number or a bundle's path.")]
+AliasOption = Annotated[str, typer.Option(help="champion or fast.")]
 
 
 @models.command("list")
 def list_versions(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the registered versions."""
-    from pairflow.registry.registry import Registry
+    from pairflow.registry.registry import NO_MODEL, open_registry
 
-    versions = [asdict(version) for version in Registry(open_workspace(context)).versions()]
+    with open_registry(open_workspace(context)) as registry:
+        versions = registry.versions()
     if as_json:
-        print_json(versions)
-    else:
-        print_table(list(versions[0]), [version.values() for version in versions])
+        print_json([{"version": entry.pop("number")} | entry for entry in map(asdict, versions)])
+        return
+    if not versions:
+        raise InputError(NO_MODEL)
+    print_table(
+        ["version", "candidate", "valid F1", "aliases", "created"],
+        [(v.number, v.candidate, v.valid_f1, ", ".join(v.aliases), v.created) for v in versions],
+    )
 
 
 @models.command()
@@ -39,3 +52,52 @@ def show(
         print_json({"version": version, "bundle": str(folder)} | manifest.model_dump())
     else:
         print((folder / "MODEL_CARD.md").read_text(encoding="utf-8"))
+
+
+@models.command()
+def promote(context: typer.Context, ref: RefArgument, alias: AliasOption = "champion") -> None:
+    """Put a model in use, whatever the gate said of it."""
+    from pairflow.registry import promotion
+
+    event = promotion.promote(open_workspace(context), ref, alias)
+    said = f"{alias} is now version {event.version}." if event else f"{ref} is already {alias}."
+    print(said, file=sys.stderr)
+
+
+@models.command()
+def rollback(context: typer.Context, alias: AliasOption = "champion") -> None:
+    """Return to the version that was in use before."""
+    from pairflow.registry import promotion
+
+    event = promotion.rollback(open_workspace(context), alias)
+    print(f"{alias} is version {event.version} again, not {event.previous}.", file=sys.stderr)
+
+
+@models.command()
+def export(
+    context: typer.Context,
+    ref: RefArgument,
+    folder: Annotated[str, typer.Argument(help="A new folder, or an s3:// prefix.")],
+) -> None:
+    """Copy a model's bundle, which then scores without a workspace."""
+    from pairflow.registry.refs import resolve_ref
+    from pairflow.registry.transfer import export_bundle
+
+    target = export_bundle(resolve_ref(ref, workspace_folder(context))[0], folder)
+    print(f"Exported {ref} to {target.location}.", file=sys.stderr)
+
+
+@models.command()
+def history(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List every promotion, refusal and rollback, with its reason."""
+    from pairflow.registry.registry import NO_MODEL, open_registry
+
+    with open_registry(open_workspace(context)) as registry:
+        events = registry.history()
+    if as_json:
+        print_json([event.model_dump() for event in events])
+        return
+    if not events:
+        raise InputError(NO_MODEL)
+    columns = ["time", "alias", "action", "version", "previous", "reason"]
+    print_table(columns, [[getattr(event, name) for name in columns] for event in events])

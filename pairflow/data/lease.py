@@ -46,7 +46,9 @@ class LeaseLostError(PairflowError):
 
 
 @contextmanager
-def hold_lease(folder: Folder, locks: Path, on_wait: Callable[[], None]) -> Iterator[Lease]:
+def hold_lease(
+    folder: Folder, locks: Path, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[Lease]:
     """Waits its turn. `locks` is a local folder, which keeps this machine's runs apart."""
     lease = Lease(folder, uuid.uuid4().hex)
     if not folder.is_remote:
@@ -73,7 +75,7 @@ def hold_lease(folder: Folder, locks: Path, on_wait: Callable[[], None]) -> Iter
 
 
 @contextmanager
-def hold_lock(path: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+def hold_lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """A local lock, which the system releases when its holder dies."""
     lock = FileLock(path, thread_local=False)
     try:

@@ -14,6 +14,18 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 
 
+class CorruptBundleError(PairflowError):
+    def __init__(self, folder: Path | str, cause: str) -> None:
+        super().__init__(folder, cause)
+        self.folder, self.cause = folder, cause
+
+    def __str__(self) -> str:
+        return (
+            f"The bundle {self.folder} is corrupt: {self.cause}. "
+            "Restore it from a copy, or use another version."
+        )
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
@@ -48,30 +60,24 @@ class Manifest(BaseModel):
             content = json.loads((folder / MANIFEST_FILE).read_bytes())
             version, digest = content["format_version"], content.pop("digest")
         except FileNotFoundError:
-            raise _corrupt(folder, f"{MANIFEST_FILE} is missing") from None
+            raise CorruptBundleError(folder, f"{MANIFEST_FILE} is missing") from None
         except (ValueError, KeyError, TypeError):
-            raise _corrupt(folder, f"{MANIFEST_FILE} cannot be read") from None
+            raise CorruptBundleError(folder, f"{MANIFEST_FILE} cannot be read") from None
         if version != FORMAT_VERSION:
             raise InputError(
                 f"{folder} has bundle format {version}, and this pairflow reads format "
                 f"{FORMAT_VERSION}. Upgrade pairflow."
             )
         if digest != _digest(content):
-            raise _corrupt(folder, f"{MANIFEST_FILE} does not match its checksum")
+            raise CorruptBundleError(folder, f"{MANIFEST_FILE} does not match its checksum")
         manifest = cls.model_validate(content)
         for name, checksum in manifest.checksums.items():
             if not (folder / name).is_file():
-                raise _corrupt(folder, f"{name} is missing")
+                raise CorruptBundleError(folder, f"{name} is missing")
             if fingerprint(str(folder / name)) != checksum:
-                raise _corrupt(folder, f"{name} does not match its checksum")
+                raise CorruptBundleError(folder, f"{name} does not match its checksum")
         return manifest
 
 
 def _digest(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _corrupt(folder: Path, cause: str) -> PairflowError:
-    return PairflowError(
-        f"The bundle {folder} is corrupt: {cause}. Restore it from a copy, or use another version."
-    )

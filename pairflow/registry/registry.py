@@ -1,41 +1,67 @@
-"""Runs, versions and aliases in MLflow, with the bundles beside its database."""
+"""Runs, versions, aliases and their history in MLflow, with the bundles in a folder or on S3."""
 
-import logging
-import shutil
-import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
-from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
+from pairflow.data.folders import Folder
+from pairflow.data.lease import Lease, hold_lease
+from pairflow.data.storage import is_remote
 from pairflow.errors import InputError
+from pairflow.registry.history import Event, parse_event, took_effect
 from pairflow.registry.manifest import Manifest
+from pairflow.registry.refs import BUNDLES
+from pairflow.registry.store import connect, store_errors
+from pairflow.registry.transfer import cached_bundle, holds_bundle, upload_bundle
 from pairflow.workspace import Workspace
+
+_HISTORY = "history."
+NO_MODEL = "The registry has no model yet. Run `pairflow train` first."
 
 
 @dataclass(frozen=True)
 class Version:
     number: int
+    candidate: str | None
+    valid_f1: float | None
     aliases: list[str]
     created: str
     digest: str
+    source: str
+
+
+@contextmanager
+def open_registry(workspace: Workspace) -> Iterator["Registry"]:
+    with store_errors(workspace):
+        yield Registry(workspace)
 
 
 class Registry:
     def __init__(self, workspace: Workspace) -> None:
-        self._folder = workspace.registry
-        self._name = workspace.settings.registry.model_name
-        self._folder.mkdir(exist_ok=True)
-        self._lock = FileLock(self._folder / "lock")
-        logging.getLogger("mlflow").setLevel(logging.WARNING)
-        address = f"sqlite:///{self._folder / 'mlflow.db'}"
-        with self._lock:  # processes that create one SQLite store together break it
-            self._client = MlflowClient(address, address)
-            self._client.search_registered_models(max_results=1)
+        settings = workspace.settings.registry
+        self._workspace = workspace
+        self._name = settings.model_name
+        self._bundles = Folder.at(settings.bundles or str(workspace.registry / BUNDLES))
+        self._client = connect(workspace)
+        self._lease: Lease | None = None
+
+    @contextmanager
+    def locked(self) -> Iterator[Lease]:
+        """Keeps other writers out, on any machine: MLflow has no compare-and-set."""
+        if self._lease:
+            yield self._lease
+            return
+        with hold_lease(self._bundles, self._workspace.runtime) as self._lease:
+            try:
+                yield self._lease
+            finally:
+                self._lease = None
 
     def log_run(self, manifest: Manifest, figures: dict[str, float], curve: list[dict]) -> str:
         """The id of this bundle's run, which is logged only once."""
@@ -59,64 +85,104 @@ class Registry:
         self._client.set_terminated(run)
         return run
 
-    def register(self, bundle: Path, run_id: str) -> int:
-        """The bundle's version number. A bundle that is already registered keeps its own."""
-        digest = Manifest.verify(bundle).digest
-        with self._lock:
-            stored = self._bundle_folder(digest)
-            if not stored.exists():
-                stored.parent.mkdir(exist_ok=True)
-                with tempfile.TemporaryDirectory(prefix=".", dir=stored.parent) as staging:
-                    shutil.copytree(bundle, Path(staging, digest)).rename(stored)
-            if known := [version for version in self.versions() if version.digest == digest]:
-                return known[0].number
-            if not self._client.search_registered_models(f"name = '{self._name}'"):
+    def register(self, bundle: Path, run_id: str | None = None) -> Version:
+        """A bundle that is already registered keeps its number, and mends its stored copy."""
+        manifest = Manifest.verify(bundle)
+        stored = self._bundles / manifest.digest
+        with self.locked():
+            if stored.is_remote or not holds_bundle(Path(stored.location), manifest.digest):
+                upload_bundle(bundle, stored)
+            if known := [each for each in self.versions() if each.digest == manifest.digest]:
+                return known[0]
+            if not self._model():
                 self._client.create_registered_model(self._name)
             # A relative source keeps the workspace movable.
-            created = self._client.create_model_version(
-                self._name, f"bundles/{digest}", run_id, tags={"digest": digest}
-            )
-            return int(created.version)
+            source = stored.location if stored.is_remote else f"{BUNDLES}/{manifest.digest}"
+            tags = {
+                "digest": manifest.digest,
+                "candidate": manifest.name,
+                "valid_f1": manifest.valid["f1"],
+            }
+            return _version(self._client.create_model_version(self._name, source, run_id, tags), {})
 
-    def set_alias(self, alias: str, number: int) -> None:
-        with self._lock:  # MLflow's first writes of one alias collide
-            self._client.set_registered_model_alias(self._name, alias, str(number))
+    def record(self, event: Event) -> None:
+        """Adds the event to the history, and moves its alias unless it is a refusal."""
+        with self.locked() as lease:
+            lease.confirm()
+            last = max(self._history_tags(self._model()), default=0)
+            text, version = event.model_dump_json(), str(event.version)
+            if event.gate:
+                self._client.set_model_version_tag(self._name, version, f"gate.{event.alias}", text)
+            self._client.set_registered_model_tag(self._name, f"{_HISTORY}{last + 1:06}", text)
+            if event.action != "refused":
+                self._client.set_registered_model_alias(self._name, event.alias, version)
+
+    def history(self) -> list[Event]:
+        """Oldest first."""
+        model = self._model()
+        events = [parse_event(text) for _, text in sorted(self._history_tags(model).items())]
+        return took_effect(events, _aliases(model))
 
     def versions(self) -> list[Version]:
+        aliases = _aliases(self._model())
         found = self._client.search_model_versions(f"name = '{self._name}'")
-        aliases = self._client.get_registered_model(self._name).aliases if found else {}
-        versions = [
-            Version(
-                int(version.version),
-                [alias for alias, number in aliases.items() if int(number) == int(version.version)],
-                datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
-                version.tags["digest"],
-            )
-            for version in found
-        ]
+        # A shared server may also hold versions that are not pairflow's.
+        versions = [_version(version, aliases) for version in found if "digest" in version.tags]
         return sorted(versions, key=lambda version: version.number)
+
+    def holder(self, alias: str) -> Version | None:
+        return next((version for version in self.versions() if alias in version.aliases), None)
 
     def find(self, ref: str) -> Version:
         versions = self.versions()
         if not versions:
-            raise InputError("The registry has no model yet. Run `pairflow train` first.")
+            raise InputError(NO_MODEL)
         for version in versions:
             if ref in (str(version.number), *version.aliases):
                 return version
         aliases = ", ".join(alias for version in versions for alias in version.aliases)
         raise InputError(
-            f"The registry has no model {ref}. Give an alias ({aliases}), a version from "
-            f"`pairflow models list`, or the path of a bundle."
+            f"The registry has no model {ref}. Give an alias ({aliases or 'none is set'}), a "
+            "version from `pairflow models list`, or the path of a bundle."
         )
 
     def bundle_folder(self, version: Version) -> Path:
-        return self._bundle_folder(version.digest)
+        local = self._workspace.registry / BUNDLES
+        if is_remote(version.source):
+            return cached_bundle(Folder.at(version.source), version.digest, local)
+        return local / version.digest
 
-    def _bundle_folder(self, digest: str) -> Path:
-        return self._folder / "bundles" / digest
+    def _model(self) -> RegisteredModel | None:
+        if not self._client.search_registered_models(f"name = '{self._name}'"):
+            return None
+        return self._client.get_registered_model(self._name)
+
+    @staticmethod
+    def _history_tags(model: RegisteredModel | None) -> dict[int, str]:
+        tags = model.tags.items() if model else []
+        return {int(k.removeprefix(_HISTORY)): v for k, v in tags if k.startswith(_HISTORY)}
 
     def _experiment_id(self) -> str:
-        with self._lock:
+        with self.locked():
             if experiment := self._client.get_experiment_by_name(self._name):
                 return experiment.experiment_id
-            return self._client.create_experiment(self._name, (self._folder / "runs").as_uri())
+            local = (self._workspace.registry / "runs").as_uri()
+            artifacts = self._bundles.locate("runs") if self._bundles.is_remote else local
+            return self._client.create_experiment(self._name, artifacts)
+
+
+def _aliases(model: RegisteredModel | None) -> dict[str, int]:
+    return {alias: int(number) for alias, number in model.aliases.items()} if model else {}
+
+
+def _version(version: ModelVersion, aliases: dict[str, int]) -> Version:
+    number, tags = int(version.version), version.tags
+    return Version(
+        number,
+        tags.get("candidate"),
+        float(tags["valid_f1"]) if "valid_f1" in tags else None,
+        sorted(alias for alias in aliases if aliases[alias] == number),
+        datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
+        tags["digest"],
+        version.source,
+    )

@@ -1,7 +1,7 @@
 """Scoring some of an inbox's files, each into its scores and then its manifest."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -77,6 +77,7 @@ class ShardScorer:
     run: Run
     scorer: Scorer
     reference: Reference
+    count_rows: Callable[[int], None] = lambda rows: None
 
     def score(self, files: list[Pending], scratch: Path, *, resume: bool) -> Outcome:
         """With `resume`, passes over what an earlier attempt of this run has finished."""
@@ -183,6 +184,7 @@ class ShardScorer:
             seen = self.reference.observe(pairs, scores[has_score], self.scorer.threshold)
             observed = np.full((len(scores), seen.shape[1]), np.nan)
             observed[has_score] = seen
+            self.count_rows(len(scores))
             yield scored.table, observed
 
     def _write(self, copy: _Copy, batches: Iterable[Batch]) -> None:

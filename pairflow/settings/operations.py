@@ -1,10 +1,17 @@
-"""Settings of the registry, the workers and nightly scoring."""
+"""Settings of the registry, the workers, nightly scoring and the schedules."""
 
-from typing import Literal
+import re
+from datetime import datetime
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeFloat
+from cronsim import CronSim, CronSimError
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from pairflow.settings.section import Section
+
+_S3_PREFIX = r"^s3://[\w.-]+(/.*)?$"
+_NAME = r"^\w[\w .-]*$"
 
 
 class ComputeSettings(Section):
@@ -14,13 +21,40 @@ class ComputeSettings(Section):
     """The most processes to run at once. Null: as many as the cores allow."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where networks train. `auto` takes CUDA or MPS when present."""
+    scheduler: str | None = Field(default=None, pattern=r"^((tcp|tls)://)?[^/@]+:\d+$")
+    """A Dask scheduler, such as tcp://host:8786, to train and score on. Null: this machine."""
+    exchange: str | None = Field(default=None, pattern=_S3_PREFIX)
+    """The s3:// prefix through which they get data. Null: in registry.bundles or nightly.output."""
 
 
 class RegistrySettings(Section):
     """Where runs and models are kept."""
 
-    model_name: str = "pairflow"
+    model_name: str = Field(default="pairflow", pattern=_NAME)
     """The name of the registered model, and of the MLflow experiment."""
+    tracking_uri: str | None = None
+    """An MLflow server, such as https://mlflow.example.com. Null: SQLite in the workspace."""
+    bundles: str | None = Field(default=None, pattern=_S3_PREFIX)
+    """The s3:// prefix for the models' files, which a server needs. Null: in the workspace."""
+    tolerance: float = Field(default=0.0, ge=0, le=1)
+    """How far a new model's validation metric may fall below the present one's, and replace it."""
+
+    @field_validator("tracking_uri")
+    @classmethod
+    def _plain_address(cls, address: str | None) -> str | None:
+        # params.yaml is committed, and DVC copies this section into dvc.lock.
+        if address is not None and not re.fullmatch(r"https?://[^@?#\s]+", address):
+            raise ValueError(
+                "write it as http(s)://host:port, with no password or token. Those go in "
+                "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN"
+            )
+        return address
+
+    @model_validator(mode="after")
+    def _shared_bundles(self) -> Self:
+        if self.tracking_uri and not self.bundles:
+            raise ValueError("with a tracking_uri, set bundles to an s3:// prefix for the models")
+        return self
 
 
 class NightlySettings(Section):
@@ -36,3 +70,35 @@ class NightlySettings(Section):
     """The alias or version that scores them."""
     retry_seconds: list[NonNegativeFloat] = Field(default=[5, 20, 60], max_length=50)
     """How long to wait before each new attempt, when S3 or the registry cannot be reached."""
+
+
+class ScheduleSettings(Section):
+    """When `pairflow schedule` runs the flows."""
+
+    nightly: str | None = "0 2 * * *"
+    """When to score the inbox, as a cron expression. Null: only when started by hand."""
+    retrain: str | None = "0 4 * * 0"
+    """When to run whichever training stages are out of date."""
+    timezone: str = "UTC"
+    """The time zone of both, such as Asia/Shanghai."""
+    name: str | None = Field(default=None, pattern=_NAME)
+    """The name of both deployments in Prefect. Null: the workspace folder's."""
+
+    @field_validator("nightly", "retrain")
+    @classmethod
+    def _valid_cron(cls, cron: str | None) -> str | None:
+        try:
+            if cron is not None:
+                CronSim(cron, datetime.now())
+        except CronSimError as error:
+            raise ValueError(f'{error}. A cron expression looks like "0 2 * * *"') from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("unknown time zone. Give one such as UTC or Asia/Shanghai") from None
+        return name

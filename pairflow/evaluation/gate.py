@@ -1,0 +1,114 @@
+"""Whether a new model may replace the present one."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from pairflow.evaluation.bootstrap import Predictions, interval
+from pairflow.evaluation.calibration import best_threshold
+from pairflow.evaluation.metrics import measure_one
+from pairflow.settings.candidates import TrainSettings
+from pairflow.text.pairs import TextPairs
+
+_TRAINED_FILE = "trained-pairs.npy"
+_FEWEST_PAIRS = 20
+
+
+class Comparison(BaseModel):
+    metric: str
+    pairs: int
+    new: float
+    present: float
+    interval: tuple[float, float]
+    """The 95% paired bootstrap interval of the new model's lead."""
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return (
+            f"{self.metric} {self.new:.3f} against {self.present:.3f} on {self.pairs:,} pairs, "
+            f"95% interval of the lead {low:+.3f} to {high:+.3f}"
+        )
+
+
+class Decision(BaseModel):
+    promote: bool
+    reason: str
+    comparison: Comparison | None = None
+
+    def __str__(self) -> str:
+        return f"{self.reason} ({self.comparison})" if self.comparison else self.reason
+
+
+def save_trained_pairs(pairs: TextPairs, bundle: Path) -> None:
+    np.save(bundle / _TRAINED_FILE, np.unique(pairs.hashes()))
+
+
+def unseen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
+    """Which pairs none of these bundles trained on."""
+    hashes, unseen = pairs.hashes(), np.ones(len(pairs), dtype=bool)
+    for path in (bundle / _TRAINED_FILE for bundle in bundles):
+        if path.exists():
+            unseen &= ~np.isin(hashes, np.load(path))
+    return unseen
+
+
+def decide(
+    labels: np.ndarray,
+    new: Predictions,
+    present: Predictions,
+    goal: TrainSettings,
+    *,
+    tolerance: float = 0,
+    present_too_slow: bool = False,
+) -> Decision:
+    """From both models' predictions for the validation pairs that neither trained on."""
+    comparable = len(labels) >= _FEWEST_PAIRS and 0 < labels.sum() < len(labels)
+    comparison = _compare(labels, new, present, goal) if comparable else None
+
+    def decision(promote: bool, reason: str) -> Decision:
+        return Decision(promote=promote, reason=reason, comparison=comparison)
+
+    if present_too_slow:
+        return decision(True, "the present model is slower than train.min_pairs_per_second")
+    if not comparison:
+        return decision(
+            False,
+            f"only {len(labels):,} validation pairs are new to both models, and a comparison "
+            f"needs {_FEWEST_PAIRS}, with both labels",
+        )
+    if wish := _wish(goal):
+        metric, wanted, _ = wish
+        clearly_missed = interval(metric, labels, present)[1] < wanted
+        if clearly_missed and interval(metric, labels, new)[1] >= wanted:
+            return decision(True, f"the present model misses train.wanted_{metric}")
+    if comparison.new >= comparison.present - tolerance:
+        within = comparison.new < comparison.present
+        return decision(True, "it is within registry.tolerance" if within else "it is no worse")
+    return decision(False, "it is worse")
+
+
+def _wish(goal: TrainSettings) -> tuple[str, float, str] | None:
+    """The metric that must reach a level, that level, and the metric to make the most of."""
+    if goal.wanted_precision:
+        return "precision", goal.wanted_precision, "recall"
+    return ("recall", goal.wanted_recall, "precision") if goal.wanted_recall else None
+
+
+def _compare(
+    labels: np.ndarray, new: Predictions, present: Predictions, goal: TrainSettings
+) -> Comparison:
+    metric: str = goal.select_by
+    if wish := _wish(goal):
+        # Recall can be compared only at equal precision, and the reverse.
+        new, present = ((s, best_threshold(labels, s, goal)) for s, _ in (new, present))
+        required, wanted, free = wish
+        both_reach = all(measure_one(required, labels, *each) >= wanted for each in (new, present))
+        metric = free if both_reach else required
+    return Comparison(
+        metric=metric,
+        pairs=len(labels),
+        new=round(measure_one(metric, labels, *new), 6),
+        present=round(measure_one(metric, labels, *present), 6),
+        interval=interval(metric, labels, new, present),
+    )

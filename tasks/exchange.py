@@ -1,0 +1,70 @@
+"""The place on S3 through which a run's files reach workers on other machines, and return."""
+
+import hashlib
+import socket
+import tarfile
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pairflow.data.folders import Folder
+from pairflow.data.storage import atomic_write, is_remote, open_binary
+from pairflow.errors import InputError, PairflowError
+from pairflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What a worker lends to a job."""
+
+    folder: Path
+    threads: int
+
+
+@contextmanager
+def open_exchange(
+    workspace: Workspace, purpose: str, output: Folder | None = None
+) -> Iterator[Folder]:
+    """An empty prefix. It is cleared afterwards, with what this workspace's killed runs left."""
+    home = ascii((socket.gethostname(), str(workspace.folder), purpose))
+    name = f"{purpose}-{hashlib.sha256(home.encode()).hexdigest()[:12]}"
+    ours = Folder.at(_root(workspace, output)) / name
+    try:
+        yield ours / uuid.uuid4().hex
+    finally:
+        with suppress(PairflowError):  # the next run clears it
+            for entry in ours.entries():
+                ours.delete(entry.name)
+
+
+def send(location: str, paths: Mapping[str, Path]) -> None:
+    """Files and folders, under these names, as one object: it arrives whole or not at all."""
+    with (
+        atomic_write(location) as file,
+        tarfile.open(fileobj=file, mode="w", dereference=True) as archive,
+    ):
+        for name, path in paths.items():
+            archive.add(path, name)
+
+
+def receive(location: str, folder: Path) -> None:
+    with open_binary(location) as file, tarfile.open(fileobj=file) as archive:
+        archive.extractall(folder, filter="data")
+
+
+def _root(workspace: Workspace, output: Folder | None) -> str:
+    settings = workspace.settings
+    if settings.compute.exchange:
+        return settings.compute.exchange
+    for prefix in (
+        settings.registry.bundles,
+        output.location if output else settings.nightly.output,
+    ):
+        if prefix and is_remote(prefix):
+            return Folder.at(prefix).locate("_exchange")
+    raise InputError(
+        "The workers of compute.scheduler get their data through S3. "
+        "Set compute.exchange to an s3:// prefix."
+    )
