@@ -67,6 +67,7 @@ stages:
       - reports/failures.json: {cache: false, persist: true}
       - reports/mistakes: {cache: false, persist: true}
       - reports/plots: {cache: false, persist: true}
+      - reports/validation.parquet: {cache: false, persist: true}
     metrics:
       - reports/metrics.json: {cache: false, persist: true}
 

@@ -1,19 +1,19 @@
-"""The reports of a run: leaderboard, DVC's metrics and plots, and each candidate's mistakes."""
+"""The reports of a run: leaderboard, DVC's metrics and plots, mistakes, and the page."""
 
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from pairflow.data.storage import atomic_write
 from pairflow.data.writer import open_table
 from pairflow.evaluation.bootstrap import Predictions, interval
-from pairflow.evaluation.metrics import sweep
+from pairflow.evaluation.curves import precision_recall
+from pairflow.evaluation.mistakes import wrong_pairs
+from pairflow.report.page import VALIDATION_FILE, write_report
 from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.tasks.parts import read_table
 from pairflow.tasks.results import Result
 from pairflow.workspace import Workspace
-
-_PLOT_POINTS = 100
 
 
 def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[str, str]) -> None:
@@ -28,7 +28,8 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
     def predictions(result: Result, part: str) -> Predictions:
         return result.scores(artifacts, part), result.threshold
 
-    entries = []
+    entries, scores = [], {}
+    pairs = tables["valid"][["id", "text_a", "text_b", "label"]]
     mistakes = fresh_folder(reports / "mistakes")
     for result in ranked:
         valid = predictions(result, "valid")
@@ -42,31 +43,25 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
         }
         noise = {"selected_by": metric, "intervals": intervals, "within_noise": lag[1] >= 0}
         entries.append(result.model_dump(exclude={"curve"}) | noise)
+        scores[f"score:{result.name}"] = valid[0]
         with open_table(str(mistakes / f"{result.name}.tsv")) as table:
-            table.write(_mistakes(tables["valid"], *valid))
+            table.write(wrong_pairs(pairs.assign(score=valid[0]), result.threshold))
 
     _write_plots(fresh_folder(reports / "plots"), ranked, labels["valid"], artifacts)
     write_json(reports / "metrics.json", {"valid": ranked[0].valid, "test": ranked[0].test})
     write_json(reports / "failures.json", failures)
+    with atomic_write(str(reports / VALIDATION_FILE)) as file:
+        pairs.assign(**scores).to_parquet(file, index=False)
     write_json(reports / "leaderboard.json", entries)
-
-
-def _mistakes(table: pd.DataFrame, scores: np.ndarray, threshold: float) -> pd.DataFrame:
-    """The wrong pairs, the most confident first."""
-    kinds = np.where(table["label"], "false_negative", "false_positive")
-    table = table[["id", "text_a", "text_b", "label"]].assign(score=scores, mistake=kinds)
-    wrong = table[(scores >= threshold) != table["label"]]
-    return wrong.loc[(wrong["score"] - wrong["label"]).abs().sort_values(ascending=False).index]
+    write_report(workspace)
 
 
 def _write_plots(folder: Path, ranked: list[Result], labels: np.ndarray, artifacts: Path) -> None:
     """For `dvc plots`, which draws one line for each file and revision."""
     bars = [{"candidate": result.name, "f1": result.valid["f1"]} for result in ranked]
     write_json(folder / "candidates.json", bars)
-    _, hits, false_alarms = sweep(labels, ranked[0].scores(artifacts, "valid"))
-    points = np.unique(np.searchsorted(hits, np.linspace(1, hits[-1], _PLOT_POINTS)))
-    trade_off = pd.DataFrame({"recall": hits / hits[-1], "precision": hits / (hits + false_alarms)})
-    write_json(folder / "precision-recall.json", trade_off.iloc[points].round(4).to_dict("records"))
+    trade_off = precision_recall(labels, ranked[0].scores(artifacts, "valid"))
+    write_json(folder / "precision-recall.json", trade_off)
     (folder / "learning").mkdir()
     for result in ranked:
         if result.curve:

@@ -1,0 +1,1 @@
+"""The HTML report of a workspace: one page that needs no network."""

@@ -1,0 +1,98 @@
+"""Putting the page together, from the files in reports/ and the nightly manifests."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from pairflow.data.storage import atomic_write
+from pairflow.errors import InputError, PairflowError
+from pairflow.evaluation.curves import precision_recall
+from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
+from pairflow.report import charts, validation
+from pairflow.scoring.manifests import RunManifest, list_runs
+from pairflow.workspace import Workspace
+
+VALIDATION_FILE = "validation.parquet"
+"""In reports/: the validation pairs, with a column `score:NAME` for each candidate."""
+_MOST_MISTAKES = 2_000
+_LATEST_RUNS = 90
+
+
+def write_report(workspace: Workspace, output: str | None = None) -> str:
+    """Returns where the page was written, by default reports/report.html."""
+    output = output or str(workspace.reports / "report.html")
+    if PurePath(output).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the report is a web page. Give a name that ends in .html.")
+    templates = Environment(
+        loader=PackageLoader("pairflow.report", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"count": "{:,.0f}".format, "figure": "{:.3f}".format}
+    page = templates.get_template("page.html").render(_contents(workspace), plotly=get_plotlyjs())
+    with atomic_write(output) as file:
+        file.write(page.encode(errors="replace"))
+    return output
+
+
+def _contents(workspace: Workspace) -> dict[str, Any]:
+    entries = read_leaderboard(workspace)
+    best, path = entries[0], workspace.reports / VALIDATION_FILE
+    if not path.exists():
+        raise InputError(f"{path} is missing. Run `pairflow train` to write it.")
+    pairs, threshold = pd.read_parquet(path), best["threshold"]
+    scores = {entry["name"]: pairs[f"score:{entry['name']}"].to_numpy() for entry in entries}
+    pairs = pairs.assign(score=scores[best["name"]])
+    outcomes = validation.outcomes_by_threshold(pairs, threshold)
+    runs, runs_problem = _read_runs(workspace)
+    figures = {
+        "intervals": charts.intervals(entries),
+        "speed": charts.speed(entries),
+        "precision-recall": charts.precision_recall(
+            {name: precision_recall(pairs["label"].to_numpy(), scores[name]) for name in scores}
+        ),
+        "calibration": charts.calibration(validation.calibration_bins(pairs)),
+        "learning": charts.learning(
+            {name: _read_json(workspace, f"plots/learning/{name}.json") or [] for name in scores}
+        ),
+        "trade-off": charts.trade_off(outcomes),
+        "length": charts.slices(validation.by_length(pairs, threshold), "characters a question"),
+        "overlap": charts.slices(validation.by_overlap(pairs, threshold), "characters in common"),
+    }
+    if runs:
+        figures |= {"volume": charts.volume(runs), "drift": charts.drift(runs)}
+    return {
+        "workspace": workspace.folder.name,
+        "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "entries": entries,
+        "best": best,
+        "failures": read_failures(workspace),
+        "validation_pairs": len(pairs),
+        "mistakes": validation.marked_mistakes(pairs, threshold, _MOST_MISTAKES),
+        "checks": _read_json(workspace, "data-checks.json"),
+        "split": _read_json(workspace, "split.json"),
+        "runs": runs,
+        "runs_problem": runs_problem,
+        "data": {"figures": figures, "outcomes": outcomes, "threshold": threshold},
+    }
+
+
+def _read_json(workspace: Workspace, name: str) -> Any:
+    """None if it is missing, as a stage's reports are while the stage runs."""
+    path = workspace.reports / name
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def _read_runs(workspace: Workspace) -> tuple[list[RunManifest], str | None]:
+    """The page says why the runs cannot be read, since that must not fail a training run."""
+    try:
+        return list_runs(workspace)[-_LATEST_RUNS:], None
+    except PairflowError as error:
+        return [], str(error)
