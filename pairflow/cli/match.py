@@ -1,0 +1,69 @@
+"""pairflow match"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pairflow.cli.context import ModelOption, workspace_folder
+
+
+def match(
+    context: typer.Context,
+    source: Annotated[
+        str, typer.Argument(metavar="QUESTIONS", help="One question a line, or a table of them.")
+    ],
+    output: Annotated[
+        str, typer.Argument(metavar="OUTPUT", help="Ends in .tsv, .csv, .jsonl or .parquet.")
+    ],
+    faq: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The questions to look for matches in.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="FAQ matches to keep for each question.")] = 3,
+    candidates: Annotated[
+        int, typer.Option(min=1, max=1000, help="Candidates to retrieve for each question.")
+    ] = 10,
+    model: ModelOption = "champion",
+    screen: Annotated[
+        bool, typer.Option(help="In a large job, let the fast model sift for the champion.")
+    ] = True,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The name or number of the question column.")
+    ] = None,
+    faq_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The same, for the FAQ.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The encoding of QUESTIONS, such as big5.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of QUESTIONS, if a workbook.")
+    ] = None,
+) -> None:
+    """Find each question's best matches in an FAQ, or a file's groups of duplicates."""
+    from pairflow.cli.progress import row_progress
+    from pairflow.scoring.match import match_file
+    from pairflow.settings.reading import ReadSettings
+
+    with row_progress(source) as advance:
+        rows = match_file(
+            source,
+            output,
+            faq,
+            workspace=workspace_folder(context),
+            model=model,
+            screen=screen,
+            top=top,
+            candidates=candidates,
+            column=column,
+            faq_column=faq_column,
+            settings=ReadSettings().with_options({"encoding": encoding, "sheet": sheet}),
+            watch=advance,
+        )
+    if faq:
+        best = rows[rows["rank"].fillna(1) == 1]
+        found = f"{best['label'].sum():,} of {len(best):,} questions have a match"
+    else:
+        groups = rows["group"]
+        found = f"{groups.count():,} of {len(rows):,} questions are in {groups.nunique():,} groups"
+    print(f"Wrote {output}: {found}, {rows['error'].count():,} errors.", file=sys.stderr)

@@ -1,0 +1,39 @@
+"""Each question's best matches in an FAQ."""
+
+import numpy as np
+import pandas as pd
+
+from pairflow.features.neighbours import places_in_rows
+from pairflow.scoring.matcher import Matcher, Questions, number_questions
+
+_COLUMNS = ["id", "question", "rank", "match_id", "match", "label", "score", "model_version"]
+
+
+def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int = 3) -> pd.DataFrame:
+    """Up to `top` rows for each question, in order, the best match first.
+
+    A question that shares nothing with the FAQ, or cannot be scored, has one row with no match.
+    """
+    texts, (asked, entries) = number_questions(questions, faq)
+    entries = entries[entries["text"] >= 0].drop_duplicates("text")
+    queries = np.unique(asked.loc[asked["text"] >= 0, "text"])
+    count = max(matcher.candidates, top)
+    a, b = matcher.retrieve(matcher.index(texts), queries, entries["text"].to_numpy(), count)
+    for scorer in filter(None, (matcher.screener, matcher.scorer)):
+        scores = matcher.score(scorer, texts, a, b)
+        order, places = places_in_rows(a, scores)
+        a, b, scores = (values[order[places < top]] for values in (a, b, scores))
+
+    matched = entries.set_index("text").loc[b]
+    matches = pd.DataFrame(
+        {
+            "text": a,
+            "rank": pd.array(places[places < top] + 1, dtype="Int32"),
+            "match_id": matched["id"].array,
+            "match": matched["question"].array,
+            "label": pd.array(scores >= matcher.scorer.threshold, dtype="Int8"),
+            "score": pd.array(scores, dtype="Float64"),
+        }
+    )
+    rows = asked.merge(matches, how="left", on="text").assign(model_version=matcher.scorer.version)
+    return rows[[*_COLUMNS, "error"]]

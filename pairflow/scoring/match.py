@@ -1,0 +1,72 @@
+"""Matching a file of loose questions, against an FAQ or among themselves."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from pairflow.data.questions import read_questions
+from pairflow.data.storage import is_same_file
+from pairflow.data.writer import open_table
+from pairflow.errors import InputError
+from pairflow.scoring.duplicates import group_duplicates
+from pairflow.scoring.faq import match_faq
+from pairflow.scoring.matcher import Matcher
+from pairflow.scoring.scorer import Scorer, load_scorer
+from pairflow.settings.reading import ReadSettings
+
+_MOST_UNSCREENED_PAIRS = 50_000
+
+
+def match_file(
+    source: str,
+    output: str,
+    faq: str | None = None,
+    *,
+    workspace: str | Path = ".",
+    model: str = "champion",
+    screen: bool = True,
+    top: int = 3,
+    candidates: int = 10,
+    column: str | None = None,
+    faq_column: str | None = None,
+    settings: ReadSettings | None = None,
+    watch: Callable[[int], object] = lambda pairs: None,
+) -> pd.DataFrame:
+    """Writes and returns the questions' best matches in the FAQ, or without one their groups.
+
+    With `screen`, the registry's fast model sifts the candidates of a large job for the champion.
+    """
+    if faq and is_same_file(output, faq):
+        raise InputError(f"The output {output} is the FAQ. Choose another path.")
+    with open_table(output, source=source) as table:
+        questions = read_questions(source, column, settings or ReadSettings())
+        entries = _read_faq(faq, faq_column) if faq else None
+        scorer = load_scorer(model, workspace)
+        is_large = len(questions) * candidates > _MOST_UNSCREENED_PAIRS
+        wants_screener = screen and is_large and model == "champion"
+        screener = _load_screener(workspace, scorer) if wants_screener else None
+        matcher = Matcher(scorer, screener, candidates, watch)
+        if entries is None:
+            rows = group_duplicates(matcher, questions)
+        else:
+            rows = match_faq(matcher, questions, entries, top)
+        table.write(rows)
+    return rows
+
+
+def _read_faq(location: str, column: str | None) -> pd.DataFrame:
+    """A bad entry has no row in the output to tell of it, and would silently never match."""
+    entries = read_questions(location, column)
+    for bad in entries[entries["error"].notna()].itertuples():
+        raise InputError(f"{location}, entry {bad.id}: {bad.error}. Correct or remove the entry.")
+    return entries
+
+
+def _load_screener(workspace: str | Path, champion: Scorer) -> Scorer | None:
+    with suppress(InputError):  # no student was trained
+        fast = load_scorer("fast", workspace)
+        if fast.version != champion.version:
+            return fast
+    return None

@@ -1,0 +1,80 @@
+"""What matching loose questions is made of: retrieving likely pairs, and scoring them."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from pairflow.cores import usable_cores
+from pairflow.data.questions import frame_of_questions
+from pairflow.features.neighbours import nearest, ngram_bags
+from pairflow.scoring.scorer import Scorer
+from pairflow.text.normalise import normalise
+from pairflow.text.pairs import TextPairs, Texts
+
+Questions: TypeAlias = Iterable[str] | pd.DataFrame
+"""Texts, or what `read_questions` returns."""
+
+_CHUNK_PAIRS = 5_000
+
+
+@dataclass(frozen=True)
+class Matcher:
+    scorer: Scorer
+    """Gives every score that is reported."""
+    screener: Scorer | None = None
+    """A faster model that sifts the candidates first."""
+    candidates: int = 10
+    """How many are retrieved for each question."""
+    watch: Callable[[int], object] = lambda pairs: None
+    """Told of each batch of scored pairs."""
+
+    @property
+    def first_scorer(self) -> Scorer:
+        return self.screener or self.scorer
+
+    def index(self, texts: list[str]) -> csr_array:
+        return ngram_bags(Texts(texts, self.scorer.bundle.tokenizer).tokens("char"))
+
+    def retrieve(
+        self, bags: csr_array, queries: np.ndarray, targets: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of text numbers: each query, with the targets that are spelled most like it."""
+        found = nearest(bags[queries], bags[targets], count, usable_cores())
+        return queries[found.row], targets[found.col]
+
+    def score(self, scorer: Scorer, texts: list[str], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The scores of pairs of text numbers, on every core."""
+        if not len(a):
+            return np.empty(0)
+        rows = np.arange(len(a))
+        pairs = TextPairs(Texts(texts, scorer.bundle.tokenizer), a, b).take(rows)
+        pairs.texts.tokens("char")  # tokenise once, for all the chunks
+        chunks = np.array_split(rows, -(-len(rows) // _CHUNK_PAIRS))
+        scores = []
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            for scored in pool.map(lambda chunk: scorer.bundle.scores(pairs.take(chunk)), chunks):
+                scores.append(scored)
+                self.watch(len(scored))
+        return np.concatenate(scores)
+
+
+def number_questions(*given: Questions) -> tuple[list[str], list[pd.DataFrame]]:
+    """The distinct normalised texts, and the tables with a `text` number: -1 for a bad row."""
+    numbers: dict[str, int] = {}
+    tables = []
+    for questions in given:
+        table = questions if isinstance(questions, pd.DataFrame) else frame_of_questions(questions)
+        texts = [normalise(question) for question in table["question"]]
+        blank = np.array([not text for text in texts], dtype=bool)
+        errors = table["error"].mask(blank & table["error"].isna(), "the question is blank")
+        numbered = [
+            -1 if bad else numbers.setdefault(text, len(numbers))
+            for text, bad in zip(texts, errors.notna(), strict=True)
+        ]
+        tables.append(table.assign(error=errors, text=np.array(numbered, dtype=np.int64)))
+    return list(numbers), tables
