@@ -1,7 +1,5 @@
 """Finding the texts that are spelled most alike, in time linear in their number."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from scipy.sparse import coo_array, csr_array, csr_matrix, hstack
 from sparse_dot_topn import sp_matmul_topn
@@ -12,8 +10,8 @@ from pairflow.text.sequences import Sequences
 TEXTS_PER_NGRAM = 2_000
 """The index lists an n-gram under no more texts than this: those in which it weighs most."""
 _NGRAM_WEIGHTS = {1: 1.0, 2: 0.5}
-# The index misses part of each similarity, so this many of its best are measured in full.
-_SHORTLIST = 100
+# The index misses part of each similarity, so some more of its best are measured in full.
+_SPARE_CANDIDATES = 50
 _CHUNK_QUERIES = 1_000
 
 
@@ -39,20 +37,18 @@ def nearest(
     texts_per_ngram: int = TEXTS_PER_NGRAM,
 ) -> coo_array:
     """The similarity of each query (row) to its `count` nearest targets (columns), best first."""
-    index = _largest_in_rows(targets.T.tocoo(), texts_per_ngram).tocsr()
-
-    def search(start: int) -> coo_array:
-        chunk = queries[start : start + _CHUNK_QUERIES]
-        found = sp_matmul_topn(csr_matrix(chunk), csr_matrix(index), max(count, _SHORTLIST)).tocoo()
-        similarities = chunk[found.row].multiply(targets[found.col]).sum(axis=1)
-        measured = coo_array((similarities, (found.row + start, found.col)), shape=shape)
-        return _largest_in_rows(measured, count)
-
     shape = queries.shape[0], targets.shape[0]
     if not (queries.nnz and targets.nnz):
         return coo_array(shape)
-    with ThreadPoolExecutor(threads) as pool:
-        chunks = list(pool.map(search, range(0, shape[0], _CHUNK_QUERIES)))
+    index = csr_matrix(_largest_in_rows(targets.T.tocoo(), texts_per_ngram))
+    shortlist = count + _SPARE_CANDIDATES
+    chunks = []
+    for start in range(0, shape[0], _CHUNK_QUERIES):
+        chunk = queries[start : start + _CHUNK_QUERIES]
+        found = sp_matmul_topn(csr_matrix(chunk), index, shortlist, n_threads=threads).tocoo()
+        similarities = chunk[found.row].multiply(targets[found.col]).sum(axis=1)
+        measured = coo_array((similarities, (found.row + start, found.col)), shape=shape)
+        chunks.append(_largest_in_rows(measured, count))
     values, rows, columns = map(
         np.concatenate, zip(*((c.data, c.row, c.col) for c in chunks), strict=True)
     )
