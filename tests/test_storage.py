@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from s3_server import SECRET_KEY, free_port
+from services import SECRET_KEY, free_port
 from werkzeug.serving import make_ssl_devcert
 
 from pairflow.data.reader import open_pairs

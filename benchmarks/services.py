@@ -1,0 +1,145 @@
+"""Real servers on loopback, for the benchmarks and the tests."""
+
+import os
+import socket
+import subprocess
+import sysconfig
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+
+import pairflow  # noqa: F401 - turns off the telemetry of the servers started here
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+ACCESS_KEY, SECRET_KEY = "pairflow-test", "pairflow-test-secret"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.05)
+
+
+def answers(address: str) -> bool:
+    try:
+        build_opener(ProxyHandler({})).open(address, timeout=5).close()
+    except OSError:
+        return False
+    return True
+
+
+def kill_tree(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(pid)
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+@contextmanager
+def running(
+    command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    """In that folder, which also gets its output as `log`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    environment = {**os.environ, **(variables or {})}
+    with (
+        (folder / "log").open("ab") as log,
+        subprocess.Popen(
+            list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                kill_tree(process.pid)
+
+
+def s3_variables(endpoint: str) -> dict[str, str]:
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+        "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+
+
+def use_only_s3(endpoint: str) -> None:
+    """Points this process and its children at that server, and away from any real account."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ.update(s3_variables(endpoint))
+
+
+@contextmanager
+def minio_server(binary: str, folder: Path, port: int | None = None) -> Iterator[str]:
+    address = f"127.0.0.1:{port or free_port()}"
+    variables = {
+        "HOME": str(folder),
+        "MINIO_ROOT_USER": ACCESS_KEY,
+        "MINIO_ROOT_PASSWORD": SECRET_KEY,
+        "MINIO_UPDATE": "off",
+        "MINIO_BROWSER": "off",
+    }
+    command = [Path(binary).resolve(), "server", "--quiet", "--address", address, "data"]
+    with running(command, folder, variables):
+        wait_for(lambda: answers(f"http://{address}/minio/health/cluster"), "MinIO")
+        yield f"http://{address}"
+
+
+@contextmanager
+def mlflow_server(folder: Path) -> Iterator[str]:
+    port = free_port()
+    options = f"--backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port {port} --workers 1"
+    # Background jobs need the full mlflow package. The registry does not.
+    variables = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with running([SCRIPTS / "mlflow", "server", *options.split()], folder, variables):
+        wait_for(lambda: answers(f"http://127.0.0.1:{port}/health"), "MLflow")
+        yield f"http://127.0.0.1:{port}"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    nannies: list[subprocess.Popen[bytes]]
+
+    def kill_worker(self, number: int) -> None:
+        """Its nanny starts another."""
+        for process in psutil.Process(self.nannies[number].pid).children():
+            if "spawn_main" in " ".join(process.cmdline()):
+                process.kill()
+
+
+@contextmanager
+def dask_cluster(folder: Path) -> Iterator[Cluster]:
+    """A scheduler and two workers, each in a folder of its own."""
+    from distributed import Client
+
+    port, dask = free_port(), SCRIPTS / "dask"
+    address = f"tcp://127.0.0.1:{port}"
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = [dask, "worker", address, *loopback, "--nthreads", 1, "--local-directory", "."]
+    with (
+        running([dask, "scheduler", "--port", port, *loopback], folder / "scheduler"),
+        running(worker, folder / "worker-0") as first,
+        running(worker, folder / "worker-1") as second,
+    ):
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield Cluster(address, [first, second])

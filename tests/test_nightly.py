@@ -1,0 +1,264 @@
+import hashlib
+import io
+import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pandas as pd
+import pytest
+from services import free_port, wait_for
+from workspaces import edit_params, pairflow
+
+from pairflow import load
+from pairflow.data import lease, reader
+from pairflow.data.folders import Folder
+from pairflow.errors import InputError, PairflowError
+from pairflow.sample import NEW_PAIRS, PAIRS
+from pairflow.scoring.inbox import find_pending
+from pairflow.scoring.manifests import list_manifests, list_runs, manifest_name
+from pairflow.workspace import Workspace
+
+HEADER, *ROWS = NEW_PAIRS.read_bytes().splitlines(keepends=True)
+
+
+def pairs_file(start, stop):
+    return HEADER + b"".join(ROWS[start:stop])
+
+
+class Site:
+    """A trained workspace with its inbox and output."""
+
+    def __init__(self, folder, root):
+        self.folder, self.inbox, self.output = folder, root / "in", root / "out"
+        places = {"inbox": self.inbox.location, "output": self.output.location}
+        edit_params(folder, nightly=places | {"retry_seconds": [0]})
+
+    def run(self, **options):
+        from pairflow.flows.nightly import nightly_flow
+
+        return nightly_flow(str(self.folder), **options)
+
+    def manifests(self):
+        return {each.input: each for each in list_manifests(Workspace(self.folder))}
+
+    def scores(self, name):
+        manifest = self.manifests()[name]
+        content = self.output.read(manifest.scores)
+        assert hashlib.sha256(content).hexdigest() == manifest.checksum
+        return pd.read_parquet(io.BytesIO(content))
+
+
+@pytest.fixture
+def local(trained_copy, tmp_path, prefect_api):
+    return Site(trained_copy, Folder.at(str(tmp_path)))
+
+
+@pytest.fixture
+def on_s3(trained_copy, bucket, prefect_api):
+    return Site(trained_copy, Folder.at(bucket))
+
+
+@pytest.fixture(params=["local", "on_s3"])
+def site(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_each_new_or_changed_file_is_scored_once(site):
+    files = {
+        "a/same.tsv": pairs_file(0, 5),
+        "b/same.tsv": pairs_file(5, 12) + b"x\t\t\n",
+        "b/same.csv": "text_a,text_b\n怎么还款,如何还款\n".encode(),
+        "一月/问题 +%.tsv": pairs_file(12, 15),
+        "header-only.tsv": HEADER,
+    }
+    for name, content in (files | {".hidden": b"x", "up.tsv.part": b"x", "_SUCCESS": b""}).items():
+        site.inbox.write(name, content)
+    inputs = site.inbox.entries()
+    run = site.run()
+    assert (run.files, run.rows, run.errors) == (5, 17, 1)
+    assert site.inbox.entries() == inputs
+    assert set(site.manifests()) == set(files)
+    given = pd.read_csv(io.BytesIO(files["b/same.tsv"]), sep="\t", dtype=str)
+    expected, scores = load(workspace=site.folder).score(given), site.scores("b/same.tsv")
+    assert scores["id"].tolist() == given["id"].tolist()
+    assert scores["score"][:-1].tolist() == pytest.approx(expected["score"][:-1].tolist(), abs=1e-4)
+
+    written = site.output.entries()
+    site.inbox.write("b/same.csv", files["b/same.csv"])  # touched, not changed
+    assert (site.run().files, site.output.entries()[1:]) == (0, written[1:])
+
+    for content in (pairs_file(20, 22), files["a/same.tsv"]):  # changed, and changed back
+        site.inbox.write("a/same.tsv", content)
+        assert site.run().files == 1
+        assert len(site.scores("a/same.tsv")) == content.count(b"\n") - 1
+    assert len(list_manifests(Workspace(site.folder))) == 5
+    assert [run.rows for run in list_runs(Workspace(site.folder))] == [17, 2, 5]
+
+
+def test_a_bad_file_fails_one_run_and_holds_up_no_other(local):
+    local.inbox.write("bad.tsv", b"%PDF-1.7")
+    local.inbox.write("good.tsv", pairs_file(0, 5))
+    done = pairflow(local.folder, "nightly", "--json", code=1)
+    assert "bad.tsv is a PDF" in done.stderr
+    assert json.loads(done.stdout)["files"] == 1
+    assert "PDF" in local.manifests()["bad.tsv"].failure
+    assert local.run().unchanged == 2
+    local.inbox.write("bad.tsv", pairs_file(5, 8))
+    assert local.run().rows == 3
+
+
+def test_a_long_file_streams_and_a_broken_one_leaves_no_scores(local, monkeypatch):
+    import gzip
+
+    monkeypatch.setattr(reader, "BATCH_ROWS", 64)
+    local.inbox.write("long.tsv", pairs_file(0, 200))
+    local.inbox.write("cut.gz", gzip.compress(PAIRS.read_bytes())[:-100])
+    with pytest.raises(PairflowError, match=r"cut\.gz"):
+        local.run()
+    assert local.scores("long.tsv")["id"].tolist() == [r.split(b"\t")[0].decode() for r in ROWS]
+    assert len(pd.read_parquet(local.output.location)) == 200
+
+
+def test_rescoring_takes_what_another_model_scored(local):
+    local.inbox.write("a.tsv", pairs_file(0, 5))
+    first = local.run()
+    assert local.run(rescore=True).files == local.run(model="fast").files == 0
+    edit_params(local.folder, nightly={"format": "csv"})
+    assert local.run(model="fast", rescore=True).files == 1
+    assert local.manifests()["a.tsv"].model_version != first.model_version
+    assert [e.name for e in local.output.entries() if e.name[0] != "_"] == ["a.tsv.csv"]
+
+
+def test_a_file_replaced_during_a_run_is_scored_as_it_was_read(site, monkeypatch):
+    site.inbox.write("a.tsv", pairs_file(0, 2))
+    fetch = Folder.fetch
+
+    def replace_around(folder, name, target):
+        folder.write(name, pairs_file(0, 3))
+        state = fetch(folder, name, target)
+        folder.write(name, pairs_file(0, 4))
+        return state
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "fetch", replace_around)
+        assert site.run().rows == 3
+    assert (site.run().rows, len(site.scores("a.tsv"))) == (4, 4)
+
+
+def test_a_transient_error_is_retried_without_scoring_twice(on_s3, monkeypatch):
+    for number in range(6):
+        on_s3.inbox.write(f"{number}.tsv", pairs_file(number, number + 1))
+    upload, uploaded, failures = Folder.upload, [], ["2.tsv.parquet"]
+
+    def flaky(folder, name, source):
+        if name in failures:
+            raise PairflowError(failures.pop())
+        uploaded.append(name)
+        upload(folder, name, source)
+
+    monkeypatch.setattr(Folder, "upload", flaky)
+    assert on_s3.run().files == len(uploaded) == 6
+    assert not failures
+
+
+def test_wrong_places_fail_at_once(on_s3, monkeypatch, capsys):
+    for options, message in [
+        ({"inbox": "s3://no-such-bucket/in"}, "bucket does not exist"),
+        ({"output": "s3://no-such-bucket"}, "bucket does not exist"),
+        ({"inbox": "nowhere"}, "is not a folder"),
+        ({"inbox": on_s3.output.location}, "within the output"),
+        ({"model": "99"}, "no model 99"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            on_s3.run(**options)
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    with pytest.raises(InputError, match="credentials"):
+        on_s3.run()
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_a_prefect_server_that_is_down_is_named_without_its_password(trained, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", f"http://me:hunter2@127.0.0.1:{free_port()}/api")
+    said = pairflow(trained, "nightly", code=1).stderr
+    assert "did not answer" in said and "hunter2" not in said
+
+
+def test_odd_names_stay_inside_the_output(on_s3, local, tmp_path):
+    long = "长" * 100
+    on_s3.inbox.write(f"{long[:80]}.tsv", pairs_file(0, 1))
+    local.inbox.write(os.fsdecode("问题.tsv".encode("gbk")), pairs_file(1, 2))
+    assert local.run().files == local.run(inbox=on_s3.inbox.location).files == 1
+    assert len(pd.read_parquet(local.output.location)) == 2
+    assert ".." not in manifest_name("../..//a.tsv", "etag").split("/")
+
+
+def test_two_inboxes_cannot_overwrite_each_other(local, tmp_path):
+    local.inbox.write("a.tsv", pairs_file(0, 2))
+    Folder.at(str(tmp_path / "other")).write("a.tsv", pairs_file(0, 3))
+    local.run()
+    with pytest.raises(PairflowError, match="own output"):
+        local.run(inbox=str(tmp_path / "other"))
+    assert len(local.scores("a.tsv")) == 2
+
+
+def test_more_keys_than_one_listing_holds(bucket):
+    inbox, output = Folder.at(f"{bucket}/in"), Folder.at(f"{bucket}/in/out")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: inbox.write(f"{number:04}", b""), range(1003)))
+    output.write(manifest_name("1001", inbox.entries()[1001].stamp), b"{}")
+    pending, unchanged = find_pending(inbox, output, None)
+    assert (len(pending), unchanged, pending[-1].entry.name) == (1002, 1, "1002")
+
+
+def test_a_moved_workspace_scores_only_what_is_new(trained_copy, prefect_api, tmp_path):
+    from pairflow.flows.nightly import nightly_flow
+
+    Folder.at(str(trained_copy)).write("inbox/a.tsv", pairs_file(0, 5))
+    nightly_flow(str(trained_copy))
+    moved = shutil.copytree(trained_copy, tmp_path / "别处")
+    shutil.rmtree(trained_copy)
+    (moved / "inbox/b.tsv").write_bytes(pairs_file(5, 8))
+    run = nightly_flow(str(moved))
+    assert (run.rows, run.unchanged) == (3, 1)
+
+
+def test_marked_drift_is_a_warning_an_artifact_and_an_event(local, prefect_api, capsys):
+    local.inbox.write("usual.tsv", b"".join(PAIRS.read_bytes().splitlines(True)[:1201]))
+    assert len((run := local.run()).drift) == 4 and not run.marked_shifts
+    foreign = "".join(f"鲸鱼{n}\t{'蝴蝶翩翩起舞' * 9}\n" for n in range(150))
+    local.inbox.write("foreign.tsv", f"text_a\ttext_b\n{foreign}".encode())
+    run = local.run()
+    assert {"length", "unknown_token_rate"} <= set(run.marked_shifts)
+    assert local.manifests()["foreign.tsv"].drift == run.drift
+    assert "differ markedly" in capsys.readouterr().err
+    artifact = httpx.get(f"{prefect_api}/artifacts/pairflow-drift/latest").json()
+    assert str(run.drift["length"].current) in artifact["data"]
+
+    def emitted():
+        query = {"filter": {"event": {"name": ["pairflow.drift.detected"]}}}
+        events = httpx.post(f"{prefect_api}/events/filter", json=query).json()["events"]
+        return run.run in [event["payload"]["run"] for event in events]
+
+    wait_for(emitted, "the drift event", 60)
+
+
+def test_one_machine_at_a_time_holds_a_prefix(bucket, tmp_path, monkeypatch):
+    folder, turns = Folder.at(bucket), []
+
+    def second_machine():
+        with lease.hold_lease(folder, tmp_path / "second", lambda: turns.append("waits")):
+            turns.append("second")
+
+    with ThreadPoolExecutor() as pool, lease.hold_lease(folder, tmp_path / "first"):
+        pool.submit(second_machine)
+        wait_for(lambda: turns, "the second machine")
+        turns.append("first")
+    assert turns == ["waits", "first", "second"]
+
+    monkeypatch.setattr(lease, "LEASE_SECONDS", 0)
+    with lease.hold_lease(folder, tmp_path / "first") as stalled:
+        second_machine()
+        with pytest.raises(lease.LeaseLostError):
+            stalled.confirm()

@@ -1,0 +1,163 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from workspaces import edit_params, pairflow
+
+from pairflow import load
+from pairflow.errors import InputError, PairflowError
+from pairflow.evaluation.gate import decide, save_trained_pairs
+from pairflow.registry.history import Event, earlier_versions, took_effect
+from pairflow.registry.manifest import Manifest
+from pairflow.registry.promotion import promote, rollback
+from pairflow.registry.refs import resolve_ref
+from pairflow.registry.registry import open_registry
+from pairflow.settings.candidates import TrainSettings
+from pairflow.tasks.parts import read_pairs, read_table
+from pairflow.tasks.register import register_winners
+from pairflow.tasks.results import Result
+from pairflow.workspace import Workspace
+
+RANDOM = np.random.default_rng(0)
+LABELS = RANDOM.integers(2, size=2000)
+GOOD, POOR = (1 / (1 + np.exp(1 - 2 * LABELS + RANDOM.normal(0, n, 2000))) for n in (1, 3))
+
+
+def variant(workspace, ref, name, *, backwards=False, trained_on=None):
+    """A new result in the workspace, made from a registered model."""
+    bundle = workspace.artifacts / "train" / name / "bundle"
+    shutil.copytree(resolve_ref(ref, workspace.folder)[0], bundle)
+    manifest = Manifest.verify(bundle)
+    result = Result.read(workspace.artifacts, manifest.name)
+    (bundle / "manifest.json").unlink()
+    manifest.name = result.name = name
+    if backwards:
+        manifest.calibration |= {"slope": -manifest.calibration["slope"], "threshold": 0.6}
+    if trained_on:
+        save_trained_pairs(trained_on, bundle)
+    manifest.seal(bundle)
+    return result
+
+
+def last_event(workspace):
+    with open_registry(workspace) as registry:
+        return registry.history()[-1]
+
+
+@pytest.fixture
+def workspace(trained_copy):
+    return Workspace(trained_copy)
+
+
+@pytest.mark.parametrize("select_by", ["f1", "accuracy", "auc"])
+def test_only_a_model_that_is_no_worse_passes(select_by):
+    goal = TrainSettings(select_by=select_by)
+    worse = decide(LABELS, (POOR, 0.5), (GOOD, 0.5), goal)
+    assert not worse.promote and worse.comparison.metric == select_by
+    assert worse.comparison.interval[1] < 0
+    assert decide(LABELS, (GOOD, 0.5), (GOOD, 0.5), goal).promote
+    assert decide(LABELS, (POOR, 0.5), (GOOD, 0.5), goal, tolerance=0.5).promote
+    assert not decide(LABELS[:10], (GOOD[:10], 0.5), (POOR[:10], 0.5), goal).promote
+
+
+@pytest.mark.parametrize(
+    ("wish", "threshold"), [({"wanted_precision": 0.95}, 0.85), ({"wanted_recall": 0.98}, 0.2)]
+)
+def test_a_wish_outranks_f1(wish, threshold):
+    goal = TrainSettings(**wish)
+    assert not decide(LABELS, (GOOD, threshold), (GOOD, 0.5), TrainSettings()).promote
+    assert decide(LABELS, (GOOD, threshold), (GOOD, 0.5), goal).promote
+    assert not decide(LABELS, (POOR, threshold), (GOOD, threshold), goal).promote
+    assert decide(LABELS, (GOOD, threshold), (POOR, threshold), goal).promote
+
+
+def test_a_worse_model_is_registered_but_not_promoted(workspace):
+    from mlflow import MlflowClient
+
+    before = {alias: load(alias, workspace.folder).version for alias in ("champion", "fast")}
+    worse = [variant(workspace, alias, f"worse-{alias}", backwards=True) for alias in before]
+    worse[0].architecture = "esim"
+    register_winners(workspace, worse)
+    assert {alias: load(alias, workspace.folder).version for alias in before} == before
+    events = json.loads(pairflow(workspace.folder, "models", "history", "--json").stdout)
+    assert [event["action"] for event in events] == ["promoted"] * 2 + ["refused"] * 2
+    address = f"sqlite:///{workspace.registry / 'mlflow.db'}"
+    stored = MlflowClient(address, address).get_model_version("pairflow", events[2]["version"])
+    low, high = json.loads(stored.tags["gate.champion"])["gate"]["comparison"]["interval"]
+    assert low < high < 0
+
+
+def test_pairs_that_the_champion_trained_on_are_left_out(workspace):
+    valid = read_pairs(workspace.artifacts, "valid")
+    for seen in (30, len(valid)):
+        name = f"saw-{seen}"
+        variant(workspace, "1", name, trained_on=valid.take(np.arange(seen)))
+        promote(workspace, workspace.artifacts / "train" / name / "bundle")
+        register_winners(workspace, [variant(workspace, "1", f"after-{seen}")])
+        gate = last_event(workspace).gate
+        assert gate.promote == (seen == 30)
+        assert (gate.comparison.pairs if gate.promote else 0) == len(valid) - seen
+
+
+def test_a_champion_that_is_too_slow_or_corrupt_gives_way(workspace):
+    edit_params(workspace.folder, train={"min_pairs_per_second": 1e9})
+    register_winners(replace(workspace), [variant(workspace, "1", "quick", backwards=True)])
+    assert "slower" in last_event(workspace).reason
+    (resolve_ref("champion", workspace.folder)[0] / "tokenizer.json").write_text("{}")
+    register_winners(workspace, [variant(workspace, "1", "sound")])
+    assert load(workspace=workspace.folder).bundle.manifest.name == "sound"
+
+
+def test_a_rollback_restores_the_scores_and_lasts(workspace):
+    pairs = read_table(workspace.artifacts, "valid")[["text_a", "text_b"]]
+    before = load(workspace=workspace.folder).score(pairs)
+    twin = variant(workspace, "1", "twin")
+    register_winners(workspace, [twin])
+    variant(workspace, "1", "worse", backwards=True)
+    pairflow(workspace.folder, "models", "promote", workspace.artifacts / "train/worse/bundle")
+    assert not load(workspace=workspace.folder).score(pairs)["score"].equals(before["score"])
+    pairflow(workspace.folder, "models", "rollback")
+    assert load(workspace=workspace.folder).bundle.manifest.name == "twin"
+    rollback(workspace)
+    register_winners(workspace, [twin])
+    assert load(workspace=workspace.folder).score(pairs).equals(before)
+    with pytest.raises(InputError, match="no version before 1"):
+        rollback(workspace)
+
+
+def test_a_corrupt_bundle_is_not_promoted(workspace):
+    variant(workspace, "1", "broken")
+    promote(workspace, workspace.artifacts / "train/broken/bundle", "fast")
+    (resolve_ref("fast", workspace.folder)[0] / "tokenizer.json").write_text("{}")
+    with pytest.raises(PairflowError, match="checksum"):
+        promote(workspace, "fast")
+    assert load(workspace=workspace.folder).version == "1"
+
+
+def test_an_exported_bundle_scores_without_a_workspace(trained, tmp_path):
+    pairflow(trained, "models", "export", "champion", tmp_path / "out")
+    pair = [("怎么还款", "如何还钱")]
+    assert load(tmp_path / "out").score(pair)["score"][0] == load("1", trained).score(pair).score[0]
+    assert "not empty" in pairflow(trained, "models", "export", "1", tmp_path, code=2).stderr
+
+
+def test_the_list_names_each_version_or_says_that_there_is_none(workspace):
+    first = json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout)[0]
+    manifest = load(workspace=workspace.folder).bundle.manifest
+    assert (first["version"], first["candidate"]) == (1, manifest.name)
+    assert first["valid_f1"] == manifest.valid["f1"] and "champion" in first["aliases"]
+    shutil.rmtree(workspace.registry)
+    assert "pairflow train" in pairflow(workspace.folder, "models", "list", code=2).stderr
+    assert json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout) == []
+
+
+def test_a_promotion_that_a_kill_cut_short_is_not_history():
+    events = [
+        Event(action="promoted", alias="champion", version=new, previous=old, reason="")
+        for new, old in [(1, None), (2, 1), (3, 1), (4, 3)]
+    ]
+    kept = took_effect(events, {"champion": 3})
+    assert [event.version for event in kept] == [1, 3]
+    assert earlier_versions(kept, "champion") == [1]
