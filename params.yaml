@@ -91,6 +91,8 @@ train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
     esim: {}
+    esim_cnn: {architecture: "esim", encoder: "cnn"}
+    esim_word: {architecture: "esim", tokens: "word"}
     boosted_trees: {}
     mix: {}
     ensemble: {}
@@ -112,11 +114,21 @@ compute:
   workers: null
   # Where networks train. `auto` takes CUDA or MPS when present.
   device: "auto"
+  # A Dask scheduler, such as tcp://host:8786, to train and score on. Null: this machine.
+  scheduler: null
+  # The s3:// prefix through which they get data. Null: in registry.bundles or nightly.output.
+  exchange: null
 
 # Where runs and models are kept.
 registry:
   # The name of the registered model, and of the MLflow experiment.
   model_name: "pairflow"
+  # An MLflow server, such as https://mlflow.example.com. Null: SQLite in the workspace.
+  tracking_uri: null
+  # The s3:// prefix for the models' files, which a server needs. Null: in the workspace.
+  bundles: null
+  # How far a new model's validation metric may fall below the present one's, and replace it.
+  tolerance: 0.0
 
 # Scheduled scoring.
 nightly:
@@ -130,3 +142,14 @@ nightly:
   model: "champion"
   # How long to wait before each new attempt, when S3 or the registry cannot be reached.
   retry_seconds: [5, 20, 60]
+
+# When `pairflow schedule` runs the flows.
+schedule:
+  # When to score the inbox, as a cron expression. Null: only when started by hand.
+  nightly: "0 2 * * *"
+  # When to run whichever training stages are out of date.
+  retrain: "0 4 * * 0"
+  # The time zone of both, such as Asia/Shanghai.
+  timezone: "UTC"
+  # The name of both deployments in Prefect. Null: the workspace folder's.
+  name: null

@@ -11,7 +11,7 @@ from pairflow.workspace import PARAMS_FILE, Workspace
 
 _SAMPLE = "data/sample-pairs.tsv"
 _CANDIDATES: dict[str, dict] = {
-    "esim": {"epochs": 10},
+    "esim": {"epochs": 8, "pretraining": 0.5, "adversarial": 0},
     "boosted_trees": {"trees": 300},
     "mix": {"epochs": 10},
     "ensemble": {},

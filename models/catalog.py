@@ -17,7 +17,7 @@ class Architecture:
 _ANY = frozenset({"seed", "class_weights", "positive_weight"})
 _TREES = _ANY | {"trees", "leaves"}
 _NETWORK = _ANY | {"width", "dropout", "epochs", "patience", "batch_size", "learning_rate"}
-_TEXT = _NETWORK | {"tokens", "vectors", "freeze_vectors", "overlap_flags"}
+_TEXT = _NETWORK | {"tokens", "vectors", "freeze_vectors", "overlap_flags", "adversarial"}
 _SIAMESE = _TEXT | {"matching", "pooling"}
 
 ARCHITECTURES = {
@@ -40,7 +40,11 @@ ARCHITECTURES = {
         "pairflow.models.shortcut_stacked:ShortcutStacked", _TEXT | {"shortcuts", "pooling"}
     ),
     "mix": Architecture("pairflow.models.mix:Mix", _SIAMESE | {"encoder"}),
-    "esim": Architecture("pairflow.models.esim:Esim", _TEXT | {"encoder", "pooling"}),
+    "esim": Architecture(
+        "pairflow.models.esim:Esim",
+        _TEXT | {"encoder", "pooling", "pretraining"},
+        {"pretraining": 1.0, "adversarial": 1.5},
+    ),
     "ensemble": Architecture("pairflow.models.ensemble:blend", frozenset({"members"}), round=1),
     "student": Architecture(
         "pairflow.models.student:Student",

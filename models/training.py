@@ -2,6 +2,9 @@
 
 import copy
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import torch
@@ -17,6 +20,8 @@ from pairflow.models.export import export_graph
 from pairflow.models.exported import ExportedNetwork
 from pairflow.models.model import Job
 from pairflow.models.network import Network
+from pairflow.models.optimiser import Optimiser
+from pairflow.models.pretraining import pretrain
 
 _PLANNED_PAIRS = 200_000
 _EPOCH_RANGE = (2, 15)
@@ -56,28 +61,28 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
     options, targets = job.candidate, job.train.targets.astype(np.float32)
     epochs = options.epochs or int(np.clip(_PLANNED_PAIRS // len(targets), *_EPOCH_RANGE))
     steps = epochs * math.ceil(len(targets) / options.batch_size)
-    optimiser = torch.optim.AdamW(network.parameters(), options.learning_rate, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _one_cycle(step / steps))
+    early_steps = round(options.pretraining * steps)
     generator = np.random.default_rng(job.seed)
+
+    def progress(done: int) -> None:
+        job.progress(done, early_steps + steps)
+
+    if early_steps:
+        pretrain(network, train, options.batch_size, early_steps, generator, progress)
+    optimiser = Optimiser(network.parameters(), options.learning_rate, steps)
     weights = ClassWeights(options, targets)
     best_auc, best_epoch, best_state = -1.0, 0, {}
     for epoch in range(1, epochs + 1):
         network.train()
         losses = []
         for rows in train.training_order(options.batch_size, generator):
-            logits = run(network, train.batch(rows))
-            loss = binary_cross_entropy_with_logits(
-                logits,
-                logits.new_tensor(targets[rows]),
-                pos_weight=logits.new_tensor(weights.positive),
-            )
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+            learn = partial(_add_gradients, network, train.batch(rows), targets[rows], weights)
+            losses.append(learn())
+            if options.adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
+                with _vectors_made_worse(network, options.adversarial):
+                    learn()
             optimiser.step()
-            schedule.step()
-            losses.append(loss.item())
-            job.progress(schedule.last_epoch, steps)
+            progress(early_steps + optimiser.done)
         valid_logits = predict(network, valid)
         if not np.isfinite(valid_logits).all():
             raise PairflowError(f"training diverged in epoch {epoch}. Lower learning_rate.")
@@ -91,9 +96,27 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
     network.load_state_dict(best_state)
 
 
-def _one_cycle(done: float) -> float:
-    """The learning rate as a share of its peak: up for a tenth of the way, then down."""
-    return min(0.05 + done * 9.5, (1 - done) / 0.9)
+def _add_gradients(
+    network: Network, batch: Batch, targets: np.ndarray, weights: ClassWeights
+) -> float:
+    logits = run(network, batch)
+    loss = binary_cross_entropy_with_logits(
+        logits, logits.new_tensor(targets), pos_weight=logits.new_tensor(weights.positive)
+    )
+    loss.backward()
+    return loss.item()
+
+
+@contextmanager
+def _vectors_made_worse(network: Network, distance: float) -> Iterator[None]:
+    """Moves the token vectors up their gradient for a while (Miyato et al., 2017)."""
+    tables = [layer.weight for layer in network.modules() if isinstance(layer, torch.nn.Embedding)]
+    moves = [(t, distance * t.grad / (t.grad.norm() + 1e-9)) for t in tables if t.grad is not None]
+    for table, move in moves:
+        table.data += move
+    yield
+    for table, move in moves:
+        table.data -= move
 
 
 def run(network: Network, batch: Batch) -> torch.Tensor:

@@ -49,6 +49,10 @@ class Candidate(Section):
     """Pairs per step."""
     learning_rate: float = Field(default=2e-3, gt=0)
     """A network's peak rate, or the shrinkage of boosted trees."""
+    pretraining: float = Field(default=0.0, ge=0)
+    """Steps of guessing hidden tokens that come first, as a multiple of the training steps."""
+    adversarial: float = Field(default=0.0, ge=0)
+    """Also learn from each batch with the token vectors moved this far for the worse."""
     trees: int = Field(default=1500, ge=1)
     """The most trees."""
     leaves: int = Field(default=31, ge=2, le=131_072)
