@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pairflow.data.labelled import Labelled, read_labelled, write_rejects
-from pairflow.data.split import LEFT_OUT, PARTS, split_pairs
+from pairflow.data.split import LEFT_OUT, PARTS, TRAIN, split_pairs
 from pairflow.data.storage import atomic_write, fingerprint
 from pairflow.errors import InputError
 from pairflow.evaluation.data_checks import check_pairs
@@ -23,14 +23,16 @@ _FEWEST_OF_A_LABEL = {"train": 5, "valid": 2, "test": 0}
 def run(workspace: Workspace) -> None:
     settings = workspace.settings
     files = {part: named for part in PARTS if (named := settings.data.files(part))}
-    given = _read_files(files, workspace)
+    read = _read_files(files, workspace)
+    given = {part: reduce(_overlay, map(read.__getitem__, files[part])) for part in files}
     findings = check_pairs(given)
     for line in findings.brief():
         say(line)
     for part, labelled in given.items():
         _require_both_labels(labelled.pairs, part, files[part][0], "Check its label column.")
 
-    tables, left_out = _divide(given["train"].pairs, workspace)
+    reviews = [read[file].pairs for file in files["train"][1:] if read[file].layout.is_review]
+    tables, left_out = _divide(given["train"].pairs, reviews, workspace)
     tables |= {part: given[part].pairs for part in given if part != "train"}
     folder = fresh_folder(workspace.artifacts / "split")
     for part, table in tables.items():
@@ -61,7 +63,7 @@ def _read_files(files: dict[str, list[str]], workspace: Workspace) -> dict[str, 
     write_rejects(str(rejects), {file: labelled.rejects for file, labelled in read.items()})
     if count := sum(len(labelled.rejects) for labelled in read.values()):
         say(f"{count:,} bad rows are listed in {rejects}")
-    return {part: reduce(_overlay, map(read.__getitem__, files[part])) for part in files}
+    return read
 
 
 def _overlay(earlier: Labelled, later: Labelled) -> Labelled:
@@ -75,7 +77,9 @@ def _overlay(earlier: Labelled, later: Labelled) -> Labelled:
     return Labelled(kept, pd.concat([earlier.rejects, later.rejects]), earlier.layout)
 
 
-def _divide(pairs: pd.DataFrame, workspace: Workspace) -> tuple[dict[str, pd.DataFrame], int]:
+def _divide(
+    pairs: pd.DataFrame, reviews: list[pd.DataFrame], workspace: Workspace
+) -> tuple[dict[str, pd.DataFrame], int]:
     settings = workspace.settings
     fractions = (
         0.0 if settings.data.valid else settings.split.valid_fraction,
@@ -84,8 +88,9 @@ def _divide(pairs: pd.DataFrame, workspace: Workspace) -> tuple[dict[str, pd.Dat
     texts, numbers = number_texts(pairs["text_a"].tolist() + pairs["text_b"].tolist())
     # A ledger holds for one way of splitting, so each way has its own.
     path = workspace.artifacts / "ledger" / "{}-{}-{}.parquet".format(*fractions, settings.seed)
+    ledger = _keep_for_training(_read_ledger(path), reviews)
     parts, ledger = split_pairs(
-        numbers.reshape(2, -1).T, hash_texts(texts), fractions, settings.seed, _read_ledger(path)
+        numbers.reshape(2, -1).T, hash_texts(texts), fractions, settings.seed, ledger
     )
     tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
     with atomic_write(str(path)) as file:
@@ -97,6 +102,13 @@ def _read_ledger(path: Path) -> pd.Series:
     if path.exists():
         return pd.read_parquet(path)["part"]
     return pd.Series([], index=pd.Index([], dtype=np.uint64), dtype=np.int8)
+
+
+def _keep_for_training(ledger: pd.Series, reviews: list[pd.DataFrame]) -> pd.Series:
+    """Reviewed pairs were chosen for being hard, so they would skew a held-out part."""
+    texts = [text for pairs in reviews for side in ("text_a", "text_b") for text in pairs[side]]
+    new = np.setdiff1d(hash_texts(number_texts(texts)[0]), ledger.index)
+    return pd.concat([ledger, pd.Series(TRAIN, index=new, dtype=np.int8)])
 
 
 def _require_both_labels(pairs: pd.DataFrame, part: str, source: str, fix: str) -> None:

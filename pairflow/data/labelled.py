@@ -49,6 +49,10 @@ def read_whole(location: str, settings: ReadSettings, *, labelled: bool) -> Labe
 def require_usable(data: Labelled, settings: ReadSettings) -> None:
     location, bad = data.layout.location, len(data.rejects)
     rows = len(data.pairs) + bad
+    if data.layout.is_review:
+        settings = ReadSettings()
+        if not rows:
+            raise InputError(f"{location} has no labels yet. Fill in some, and save it.")
     if not rows:
         raise InputError(f"{location} holds no pairs. Check that the export finished.")
     allowed = max(MAX_REJECTED * rows, min(_FEW_ROWS, (rows - 1) // 2))

@@ -24,6 +24,7 @@ class Layout:
     """Empty if the table has no header."""
     width: int
     columns: Columns
+    is_review: bool
 
     def roles(self) -> dict[str, str | None]:
         """The name, or else the 1-based number, of the column in each role."""
@@ -89,4 +90,4 @@ def find_layout(
     else:
         width, columns = 2, Columns(0, 1, None, None)
     described = (table.format, table.encoding, table.separator, table.sheet)
-    return Layout(location, *described, title_rows, names, width, columns), rows
+    return Layout(location, *described, title_rows, names, width, columns, table.is_review), rows

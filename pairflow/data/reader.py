@@ -30,7 +30,10 @@ def open_pairs(
 ) -> Iterator["PairBatches"]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
     with open_rows(location, settings, labelled=labelled) as table:
+        settings = _DEFAULTS if table.is_review else settings
         layout, rows = find_layout(table, location, settings, labelled=labelled)
+        if table.is_review and labelled and (label := layout.columns.label) is not None:
+            rows = (row for row in rows if "".join(row[1][label : label + 1]).strip(PADDING))
         labels = LabelParser(location, settings.positive_label) if labelled else None
         yield PairBatches(layout, rows, labels)
 

@@ -22,6 +22,8 @@ class Table:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    is_review: bool = False
+    """A workbook from `pairflow review`: no setting describes it, and labels may be left blank."""
 
 
 def sample_rows(rows: Iterator[Row]) -> tuple[list[tuple[int, list[str]]], Iterator[Row]]:

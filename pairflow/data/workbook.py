@@ -13,6 +13,7 @@ from openpyxl.utils.escape import unescape
 from pairflow.data.column_names import names_two_texts
 from pairflow.data.limits import MAX_WORKBOOK_BYTES
 from pairflow.data.lines import PADDING
+from pairflow.data.review_workbook import REASON_COLUMN
 from pairflow.data.table import Table
 from pairflow.errors import InputError
 
@@ -30,6 +31,9 @@ def workbook_table(file: IO[bytes], location: str, wanted: str | None, required:
                 f"{MAX_WORKBOOK_BYTES // 10**6} MB. Save the sheet as CSV."
             )
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+    for sheet in sheets:
+        if any(REASON_COLUMN in cells for _, cells in islice(_rows(sheet, location), 1)):
+            return Table("xlsx", _rows(sheet, location), sheet=sheet.title, is_review=True)
     by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
     by_name |= {sheet.title.casefold(): sheet for sheet in sheets}
     sheet = by_name.get((wanted or "").casefold())

@@ -1,0 +1,61 @@
+"""The workbook in which people label pairs."""
+
+import re
+from typing import IO, Any
+
+import pandas as pd
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.worksheet.datavalidation import DataValidation
+
+REASON_COLUMN = "review_reason"
+"""Marks a sheet as a review, whatever the sheet and the file are renamed to."""
+
+# Each column's heading and width.
+_COLUMNS = {
+    "id": ("id", 20),
+    "text_a": ("text_a", 50),
+    "text_b": ("text_b", 50),
+    "label": ("label (1 = same, 0 = different)", 18),
+    "reason": (REASON_COLUMN, 40),
+    "score": ("score", 8),
+}
+_LABELS = "D"
+# What XML cannot hold or would change, and text that looks like the escape for it.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_WRAPPED = Alignment(wrap_text=True, vertical="top")
+
+
+def write_review(file: IO[bytes], rows: pd.DataFrame) -> None:
+    """`rows` has id, text_a, text_b, reason and score. The labels are left blank."""
+    workbook = Workbook()
+    sheet = workbook.active
+    sheet.title, sheet.freeze_panes = "review", "A2"
+    for column, (name, (heading, width)) in enumerate(_COLUMNS.items(), 1):
+        top = sheet.cell(1, column, heading)
+        top.font, top.alignment = Font(bold=True), _WRAPPED
+        sheet.column_dimensions[top.column_letter].width = width
+        for row, value in enumerate(rows.get(name, []), 2):
+            _fill(sheet.cell(row, column), value)
+    for row in range(2, len(rows) + 2):
+        sheet[f"{_LABELS}{row}"].fill = PatternFill("solid", fgColor="FFF7D6")
+    choices = DataValidation(
+        type="list",
+        formula1='"1,0"',
+        allow_blank=True,
+        showErrorMessage=True,
+        error="1 = same 意思相同, 0 = different 意思不同. Leave it blank to skip the pair.",
+    )
+    choices.add(f"{_LABELS}2:{_LABELS}{len(rows) + 1}")
+    sheet.add_data_validation(choices)
+    workbook.save(file)
+
+
+def _fill(cell: Any, value: str | float) -> None:
+    cell.alignment = _WRAPPED
+    if not isinstance(value, str):
+        cell.value, cell.number_format = value, "0.00"
+        return
+    cell.value = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    # Text, even if it begins with = and even after someone edits the cell.
+    cell.data_type, cell.quotePrefix = "s", True

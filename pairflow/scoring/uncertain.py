@@ -1,0 +1,73 @@
+"""The unlabelled pairs that a model would learn most from: uncertain, and unlike each other."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pairflow.features.neighbours import nearest, ngram_bags, spread_out
+from pairflow.scoring.scorer import Scorer
+from pairflow.text.pairs import TextPairs, Texts
+from pairflow.text.sequences import hash_texts
+
+_SHORTLISTED_FOR_EACH = 4
+_NEIGHBOURS = 10
+_TOO_ALIKE = 0.75
+
+
+@dataclass(frozen=True)
+class OffLimits:
+    pairs: np.ndarray
+    """The hashes of pairs that have a label."""
+    questions: np.ndarray
+    """The hashes of validation and test questions, which must stay out of training."""
+
+    def allow(self, pairs: TextPairs) -> np.ndarray:
+        held_out = np.isin(hash_texts(pairs.texts.texts), self.questions)
+        return ~(held_out[pairs.a] | held_out[pairs.b] | np.isin(pairs.hashes(), self.pairs))
+
+
+def choose_uncertain(
+    scorer: Scorer,
+    batches: Iterable[pd.DataFrame],
+    count: int,
+    off_limits: OffLimits,
+    second_opinion: Callable[[pd.DataFrame], np.ndarray],
+) -> pd.DataFrame:
+    """Up to `count` of the reader's rows, with a score."""
+    rows = _shortlist(scorer, batches, count * _SHORTLISTED_FOR_EACH, off_limits)
+    if rows.empty:
+        return rows
+    # One model's doubt is partly its own noise, which the mean of two evens out.
+    chances = (rows["score"].to_numpy() + second_opinion(rows)) / 2
+    rows = rows.iloc[np.argsort(np.abs(chances - 0.5), kind="stable")]
+    return rows.iloc[_varied_first(scorer, rows)[:count]]
+
+
+def _shortlist(
+    scorer: Scorer, batches: Iterable[pd.DataFrame], count: int, off_limits: OffLimits
+) -> pd.DataFrame:
+    """The rows whose scores are nearest to even odds. No more than these are held in memory."""
+    shortlist = pd.DataFrame()
+    for batch in batches:
+        batch = batch[batch["error"].isna()]
+        pairs = scorer.bundle.prepare(batch["text_a"].tolist(), batch["text_b"].tolist())
+        batch = batch.assign(pair=pairs.hashes())[off_limits.allow(pairs) & ~pairs.identical]
+        scores = scorer.score(batch)["score"].astype(float)
+        batch = batch.assign(score=scores, certainty=(scores - 0.5).abs()).dropna(subset="score")
+        shortlist = pd.concat([shortlist, batch], ignore_index=True).drop_duplicates("pair")
+        shortlist = shortlist.nsmallest(count, "certainty")
+    return shortlist
+
+
+def _varied_first(scorer: Scorer, rows: pd.DataFrame) -> np.ndarray:
+    """The rows' order, with each that resembles an earlier one moved to the end."""
+    pairs = scorer.bundle.prepare(rows["text_a"].tolist(), rows["text_b"].tolist())
+    texts = pairs.texts.texts
+    joined = [f"{texts[a]} {texts[b]}" for a, b in zip(pairs.a, pairs.b, strict=True)]
+    bags = ngram_bags(Texts(joined, scorer.bundle.tokenizer).tokens("char"))
+    alike = nearest(bags, bags, _NEIGHBOURS).tocsr() > _TOO_ALIKE
+    order = np.arange(len(rows))
+    varied = spread_out(order, alike + alike.T)
+    return np.append(varied, np.setdiff1d(order, varied))

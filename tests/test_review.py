@@ -1,0 +1,153 @@
+import openpyxl
+import pandas as pd
+import pytest
+from workspaces import edit_params
+from workspaces import pairflow as run
+
+import pairflow
+from pairflow.data.labelled import read_labelled
+from pairflow.data.review_workbook import write_review
+from pairflow.errors import InputError
+from pairflow.sample import NEW_PAIRS, PAIRS
+from pairflow.settings.reading import ReadSettings
+from pairflow.tasks import split
+from pairflow.tasks.review import prepare_review
+from pairflow.text.normalise import normalise
+from pairflow.workspace import Workspace
+
+AWKWARD = [
+    "=1+1",
+    "+86 花呗",
+    "@SUM(A1)",
+    "007",
+    "#N/A",
+    "a\x01b\rc\nd",
+    "_x0041_",
+    "'引号",
+    "😀&<b>",
+]
+OTHER_FILES_SETTINGS = ReadSettings(
+    text_columns=["q", "r"],
+    label_column="1",
+    id_column="key",
+    positive_label="相关",
+    header=False,
+    sheet="数据",
+    encoding="big5",
+    max_rejected=0,
+)
+
+
+@pytest.fixture(scope="module")
+def champion(trained):
+    return pairflow.load(workspace=trained)
+
+
+def fill_in(path, labels):
+    workbook = openpyxl.load_workbook(path)
+    for row, label in enumerate(labels, 2):
+        workbook.active[f"D{row}"] = label
+    workbook.save(path)
+
+
+def workbook_of(path, texts, labels):
+    rows = pd.DataFrame({"id": texts, "text_a": texts, "text_b": texts[::-1], "score": 0.5})
+    with path.open("wb") as file:
+        write_review(file, rows)
+    fill_in(path, labels)
+    return str(path)
+
+
+def part(folder, name):
+    return pd.read_parquet(folder / "artifacts" / "split" / f"{name}.parquet")
+
+
+def questions(rows):
+    return set(map(normalise, [*rows["text_a"], *rows["text_b"]]))
+
+
+def pair_keys(rows):
+    sides = zip(rows["text_a"], rows["text_b"], strict=True)
+    return [frozenset(map(normalise, pair)) for pair in sides]
+
+
+def test_texts_are_never_formulas_and_come_back_unchanged(tmp_path):
+    path = workbook_of(tmp_path / "review.xlsx", AWKWARD, [1] * len(AWKWARD))
+    cells = [cell for row in openpyxl.load_workbook(path).active["A:C"] for cell in row]
+    assert {cell.data_type for cell in cells} == {"s"}
+    pairs = read_labelled(path, ReadSettings()).pairs
+    assert pairs["id"].tolist() == pairs["text_a"].tolist() == AWKWARD
+
+
+def test_a_partly_filled_workbook_ignores_the_settings_of_other_files(tmp_path):
+    texts = [f"问题{number}怎么办" for number in range(40)]
+    path = workbook_of(tmp_path / "review.xlsx", texts, [None, 0, " ", "是", "maybe"])
+    read = read_labelled(path, OTHER_FILES_SETTINGS)
+    assert read.pairs[["line", "label"]].to_numpy().tolist() == [[3, 0], [5, 1]]
+    assert read.rejects["line"].tolist() == [6]
+
+
+def test_a_workbook_with_no_label_says_so(tmp_path):
+    with pytest.raises(InputError, match="no labels yet"):
+        read_labelled(workbook_of(tmp_path / "review.xlsx", AWKWARD, []), ReadSettings())
+
+
+def test_new_pairs_are_uncertain_unlabelled_and_not_held_out(trained, champion, tmp_path):
+    output = str(tmp_path / "review.xlsx")
+    review = prepare_review(Workspace(trained), champion, [str(PAIRS)] * 2, output, new=60)
+    keys = set(pair_keys(review.new))
+    assert len(keys) == len(review.new) == 60
+    assert not keys & set(pair_keys(part(trained, "train")))
+    held_out = questions(part(trained, "valid")) | questions(part(trained, "test"))
+    assert not held_out & (questions(review.new) | questions(review.suspects))
+    everything = champion.score(pd.read_csv(PAIRS, sep="\t", quoting=3))["score"]
+    assert (review.new["score"] - 0.5).abs().max() < (everything - 0.5).abs().median()
+
+
+def test_near_copies_do_not_crowd_out_other_pairs(trained, champion, tmp_path):
+    copies = [(f"花呗的额度要怎么才能提高{mark}", "借呗的额度怎么提高") for mark in "。！？…"]
+    others = [(chr(code) * 5, chr(code + 100) * 5) for code in range(0x4E00, 0x4E14)]
+    pd.DataFrame(copies + others, columns=["q1", "q2"]).to_csv(tmp_path / "new.csv", index=False)
+    files, output = [str(tmp_path / "new.csv")], str(tmp_path / "review.xlsx")
+    review = prepare_review(Workspace(trained), champion, files, output, new=21, suspects=0)
+    assert review.new["text_a"].str.startswith("花呗").sum() == 1
+
+
+def test_flipped_labels_become_suspects(trained_copy, champion):
+    path = trained_copy / "artifacts" / "tokenize" / "train.parquet"
+    table = pd.read_parquet(path)
+    flipped = table.index % 20 == 0
+    table.assign(label=table["label"] ^ flipped).to_parquet(path)
+    suspects = prepare_review(Workspace(trained_copy), champion, suspects=20).suspects
+    assert suspects["id"].isin(table.loc[flipped, "id"]).mean() > 0.3
+
+
+def test_a_filled_in_review_joins_training_and_is_not_asked_again(trained_copy, champion):
+    done = run(trained_copy, "review", NEW_PAIRS, "--new", 60, "--suspects", 5)
+    files = ["pairs.tsv", "reviews/review-1.xlsx"]
+    assert '["pairs.tsv", "reviews/review-1.xlsx"]' in done.stdout
+    before = {name: part(trained_copy, name) for name in ("train", "valid", "test")}
+    suspect = pd.read_excel(trained_copy / files[1], dtype=str)["id"][60]
+    corrected = 1 - before["train"].set_index("id")["label"][suspect]
+    fill_in(trained_copy / files[1], [1, 0] * 25 + [None] * 10 + [corrected])
+    edit_params(trained_copy, data={"train": files}, read={"text_columns": [2, 3], "id_column": 1})
+
+    workspace = Workspace(trained_copy)
+    split.run(workspace)
+    training = part(trained_copy, "train")
+    assert len(training) == len(before["train"]) + 50
+    assert training.set_index("id")["label"][suspect] == corrected
+    assert all(part(trained_copy, name).equals(before[name]) for name in ("valid", "test"))
+
+    second = prepare_review(workspace, champion, [str(NEW_PAIRS)])
+    assert second.path.name == "review-2.xlsx"
+    assert not set(second.new["id"]) & set(training["id"])
+    assert suspect not in set(second.suspects["id"])
+
+
+def test_refusals_leave_files_alone(trained, champion, tmp_path):
+    (tmp_path / "mine.xlsx").write_text("labels")
+    for name, message in (("mine.xlsx", "exists"), ("a.csv", r"\.xlsx"), ("a.xlsx", "nothing")):
+        with pytest.raises(InputError, match=message):
+            prepare_review(Workspace(trained), champion, [], str(tmp_path / name), suspects=0)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["labels"]
