@@ -41,7 +41,7 @@ def choose_uncertain(
         return rows
     # One model's doubt is partly its own noise, which the mean of two evens out.
     chances = (rows["score"].to_numpy() + second_opinion(rows)) / 2
-    rows = rows.iloc[np.argsort(np.abs(chances - 0.5), kind="stable")]
+    rows = rows.assign(score=chances).iloc[np.argsort(np.abs(chances - 0.5), kind="stable")]
     return rows.iloc[_varied_first(scorer, rows)[:count]]
 
 
