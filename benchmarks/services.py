@@ -48,6 +48,14 @@ def kill_tree(pid: int) -> None:
                 process.kill()
 
 
+def kill_dask_workers(parents: Sequence[subprocess.Popen[bytes]]) -> None:
+    """Their nannies start new ones."""
+    for parent in parents:
+        for process in psutil.Process(parent.pid).children(recursive=True):
+            if "spawn_main" in " ".join(process.cmdline()):
+                process.kill()
+
+
 @contextmanager
 def running(
     command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None
@@ -118,12 +126,6 @@ def mlflow_server(folder: Path) -> Iterator[str]:
 class Cluster:
     address: str
     nannies: list[subprocess.Popen[bytes]]
-
-    def kill_worker(self, number: int) -> None:
-        """Its nanny starts another."""
-        for process in psutil.Process(self.nannies[number].pid).children():
-            if "spawn_main" in " ".join(process.cmdline()):
-                process.kill()
 
 
 @contextmanager

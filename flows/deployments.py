@@ -28,7 +28,7 @@ def deployment_name(workspace: Workspace) -> str:
 
 def serve_deployments(workspace: Workspace) -> None:
     """Until it is interrupted. Needs a Prefect server."""
-    from prefect import serve
+    from prefect import Flow, serve
     from prefect.client.schemas.objects import ConcurrencyLimitConfig
     from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
@@ -39,15 +39,16 @@ def serve_deployments(workspace: Workspace) -> None:
     from pairflow.flows.retrain import retrain_flow
 
     settings = workspace.settings.schedule
+    flows: dict[str, Flow] = {"nightly": nightly_flow, "retrain": retrain_flow}
     deployments: list[Any] = [
-        flow.to_deployment(
+        flows[name].to_deployment(
             deployment_name(workspace),
             schedules=[Cron(cron, timezone=settings.timezone)] if cron else [],
             concurrency_limit=ConcurrencyLimitConfig.model_validate(_ONE_AT_A_TIME),
             parameters={"folder": str(workspace.folder)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for flow, cron in zip((nightly_flow, retrain_flow), crons(settings).values(), strict=True)
+        for name, cron in crons(settings).items()
     ]
     with environment(**as_parent()):
         # Left unpaused, a run that falls due while this is down starts when it is back.

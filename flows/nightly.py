@@ -1,7 +1,7 @@
 """The nightly flow: each new or changed file of the inbox, scored once."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from prefect import Task, flow, get_run_logger, task
 from prefect.artifacts import create_table_artifact
@@ -28,7 +28,7 @@ from pairflow.tasks.outputs import say
 from pairflow.workspace import Workspace
 
 DRIFT_EVENT = "pairflow.drift.detected"
-_SHARDS_AT_ONCE = 2  # one reads and writes while the other is in the model
+_SHARDS_AT_ONCE = 3  # one reads, one is in the model, and one writes
 _FAILURES_SHOWN = 10
 
 
@@ -58,7 +58,7 @@ def nightly_flow(
     workspace = Workspace.open(folder)
     settings = workspace.settings.nightly
     source, target = steps.choose_folders(workspace, inbox, output)
-    retried = task(
+    retried: Callable = task(
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=len(settings.retry_seconds),
@@ -92,7 +92,7 @@ def _score(
     tally, outcomes = Tally(files, say), []
     with _scorers(workspace, run, model, tally, retried) as (score_shard, at_once):
         scoring = retried(score_shard).with_options(name="score_shard")
-        with ThreadPoolTaskRunner(max_workers=at_once) as threads:
+        with ThreadPoolTaskRunner[Outcome](max_workers=at_once) as threads, closing(tally):
             for shard, future in submit_each(
                 lambda shard: threads.submit(scoring, {"shard": quote(shard)}),
                 into_shards(files, at_once),

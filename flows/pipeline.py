@@ -8,7 +8,7 @@ from contextlib import chdir
 from typing import NoReturn
 
 from pairflow.data.lease import hold_lock
-from pairflow.errors import InputError, PairflowError
+from pairflow.errors import InputError, PairflowError, disk_errors
 from pairflow.flows.environment import environment
 from pairflow.flows.lifeline import as_parent
 from pairflow.flows.recovery import recover
@@ -37,6 +37,7 @@ def reproduce(workspace: Workspace, candidates: Sequence[str] = ()) -> list[str]
     logging.getLogger("dvc").setLevel(logging.WARNING)
     try:
         with (
+            disk_errors(f"to {workspace.folder}"),
             hold_lock(workspace.runtime / "train.lock", _refuse_to_wait),
             environment(**variables),
             chdir(workspace.folder),

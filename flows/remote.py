@@ -58,6 +58,13 @@ class RemoteWorkers:
                     self.count()
         except KilledWorker:
             raise PairflowError("Its Dask workers kept dying. Check their memory.") from None
+        except (ModuleNotFoundError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and "deserialization" not in str(error):
+                raise
+            raise InputError(
+                f"The scheduler and the workers of {self.address} need the same pairflow as here. "
+                "Install it there, and restart them."
+            ) from None
         except FutureCancelledError:
             raise _unreachable(self.address) from None
 

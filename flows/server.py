@@ -34,8 +34,11 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
     except OSError as error:
         raise PairflowError(f"{home} cannot be written: {error.strerror}.") from None
     if address := os.environ.get("PREFECT_API_URL"):
-        with environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", str(home)), **_QUIET):
-            _require_answer(address)
+        with (
+            environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", str(home)), **_QUIET),
+            _server_errors(address, "Check it and its credentials, or unset PREFECT_API_URL."),
+        ):
+            _ask_once()
             yield address
         return
     port = _claim_port(lasting_port or 0)
@@ -57,11 +60,10 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
         import prefect.flow_engine  # noqa: F401
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
+        fix = f"Check the disk's free space, or see {log.name}."
         if not _wait_until_healthy(server, address):
-            raise PairflowError(
-                f"The Prefect server did not start. Check the disk's free space, or see {log.name}."
-            )
-        with temporary_settings({PREFECT_API_URL: address}):
+            raise PairflowError(f"The Prefect server did not start. {fix}")
+        with temporary_settings({PREFECT_API_URL: address}), _server_errors(address, fix):
             try:
                 yield address
             finally:
@@ -101,17 +103,26 @@ def _claim_port(port: int) -> int:
         ) from None
 
 
-def _require_answer(address: str) -> None:
-    from prefect.client.orchestration import get_client
+@contextmanager
+def _server_errors(address: str, fix: str) -> Iterator[None]:
+    from httpx import HTTPError, InvalidURL
 
     try:
-        with get_client(sync_client=True) as client:
-            client.read_flows(limit=1)
-    except Exception as error:  # its text can hold the address's password
+        yield
+    except (HTTPError, InvalidURL) as error:  # its text can hold the address's password
+        response = getattr(error, "response", None)
+        problem = f"answered {response.status_code}" if response else "did not answer"
         raise PairflowError(
-            f"The Prefect server {without_password(address)} did not answer "
-            f"({type(error).__name__}). Check it and its credentials, or unset PREFECT_API_URL."
+            f"The Prefect server {without_password(address)} {problem}. {fix}"
         ) from None
+
+
+def _ask_once() -> None:
+    """A flow would wrap the same failure in an error of its own."""
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        client.read_flows(limit=1)
 
 
 def _send_what_is_queued() -> None:

@@ -13,12 +13,16 @@ from pairflow.cli.demo import demo
 from pairflow.cli.evaluate import evaluate
 from pairflow.cli.init import init
 from pairflow.cli.leaderboard import leaderboard
+from pairflow.cli.match import match
 from pairflow.cli.models import models
 from pairflow.cli.nightly import nightly
+from pairflow.cli.report import report
+from pairflow.cli.review import review
+from pairflow.cli.schedule import schedule
 from pairflow.cli.score import score
 from pairflow.cli.stage import stage
 from pairflow.cli.train import train
-from pairflow.errors import PairflowError
+from pairflow.errors import PairflowError, disk_errors
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -40,7 +44,9 @@ def choose_workspace(
     context.obj = workspace
 
 
-for command in (demo, init, check, train, leaderboard, evaluate, score, compare, nightly):
+for command in (demo, init, check, train, leaderboard, evaluate, score, compare, nightly, schedule):
+    app.command()(command)
+for command in (report, review, match):
     app.command()(command)
 app.add_typer(models, name="models")
 app.command(hidden=True)(stage)
@@ -50,7 +56,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may have no Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with disk_errors("a file"):
+            app()
     except PairflowError as error:
         if str(error):  # empty when a stage has already told the cause
             print(f"error: {error}", file=sys.stderr)

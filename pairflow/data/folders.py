@@ -62,7 +62,7 @@ class Folder:
             with _local_errors(location):
                 return Path(location).read_bytes() if Path(location).exists() else None
         with _get_object(location) as response:
-            return response and response["Body"].read()
+            return response["Body"].read() if response else None
 
     def fetch(self, name: str, target: Path) -> tuple[str, str] | None:
         """Copies one state of a file, and returns that state's stamp and fingerprint.

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from pairflow.data.folders import Folder
 from pairflow.data.s3 import bucket_and_key, s3_client, s3_errors
-from pairflow.errors import InputError, PairflowError
+from pairflow.errors import DISK_FAILURES, InputError, PairflowError
 
 FORMAT_VERSION = 1
 LEASE_FILE = "_lock"
@@ -85,6 +85,8 @@ def hold_lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterato
             on_wait()
             lock.acquire()
     except OSError as error:
+        if error.errno in DISK_FAILURES:
+            raise
         raise InputError(f"{path.parent} cannot be written: {error.strerror}.") from None
     try:
         yield

@@ -25,7 +25,7 @@ def _client_for(process: int, variables: frozenset[tuple[str, str]]) -> Any:
     import boto3
     from botocore.config import Config
 
-    config = Config(retries={"mode": "standard"}, connect_timeout=10)
+    config = Config(retries={"mode": "standard"}, connect_timeout=10, max_pool_connections=32)
     try:
         return boto3.Session().client("s3", config=config)
     except ValueError:

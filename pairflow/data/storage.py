@@ -1,6 +1,5 @@
 """Bytes in and out of a location: a local path or an s3:// address."""
 
-import errno
 import hashlib
 import os
 import shutil
@@ -13,7 +12,7 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from pairflow.data.s3 import bucket_and_key, s3_client, s3_errors
-from pairflow.errors import InputError, PairflowError
+from pairflow.errors import DISK_FAILURES, InputError, PairflowError, disk_errors
 
 __all__ = [
     "atomic_write",
@@ -25,8 +24,6 @@ __all__ = [
     "s3_client",
     "scratch_file",
 ]
-
-_DISK_FAILURES = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 
 
 def is_remote(location: str) -> bool:
@@ -62,7 +59,7 @@ def open_binary(location: str) -> Iterator[IO[bytes]]:
 def atomic_write(location: str) -> Iterator[IO[bytes]]:
     """A file that appears at the location whole when the block ends, or not at all."""
     if not is_remote(location):
-        with _disk_errors(location), _replace_local(location) as file:
+        with disk_errors(location), _replace_local(location) as file:
             yield file
         return
     bucket, key = bucket_and_key(location)
@@ -76,7 +73,7 @@ def atomic_write(location: str) -> Iterator[IO[bytes]]:
 @contextmanager
 def scratch_file() -> Iterator[IO[bytes]]:
     """A temporary file with no name, so that even a kill leaves nothing behind."""
-    with _disk_errors(f"a temporary file in {tempfile.gettempdir()}"):  # noqa: SIM117
+    with disk_errors(f"a temporary file in {tempfile.gettempdir()}"):  # noqa: SIM117
         with tempfile.TemporaryFile() as file:
             yield file
 
@@ -160,7 +157,7 @@ def _replace_local(location: str) -> Iterator[IO[bytes]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = partial.open("xb")
     except OSError as error:
-        if error.errno in _DISK_FAILURES:
+        if error.errno in DISK_FAILURES:
             raise
         raise InputError(
             f"{location} cannot be written: {error.strerror}. Choose another place."
@@ -185,15 +182,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-@contextmanager
-def _disk_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _DISK_FAILURES:
-            raise
-        raise PairflowError(
-            f"Could not write {name}: {error.strerror}. Check the disk's free space and try again."
-        ) from None

@@ -30,7 +30,7 @@ def open_table(
     if source is not None and is_same_file(location, source):
         raise InputError(f"The output {location} is the input file. Choose another path.")
     kind = _choose_format(location, format)
-    with atomic_write(location) as file, closing(_writer(kind, file)) as writer:
+    with atomic_write(location) as file, closing(table_writer(kind, file)) as writer:
         yield writer
 
 
@@ -52,7 +52,7 @@ def _choose_format(location: str, given: str | None) -> str:
     return given or extension
 
 
-def _writer(kind: str, file: IO[bytes]) -> TableWriter:
+def table_writer(kind: str, file: IO[bytes]) -> TableWriter:
     if kind == "parquet":
         return _ParquetWriter(file)
     return _TextWriter(file, kind)

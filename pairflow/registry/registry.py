@@ -184,5 +184,5 @@ def _version(version: ModelVersion, aliases: dict[str, int]) -> Version:
         sorted(alias for alias in aliases if aliases[alias] == number),
         datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
         tags["digest"],
-        version.source,
+        str(version.source),
     )

@@ -15,7 +15,7 @@ from pairflow.workspace import Workspace
 FORMAT_VERSION = 1
 # Readers of Parquet folders pass over names that start with an underscore.
 MANIFESTS, RUNS = "_manifests", "_runs"
-REQUESTS_AT_ONCE = 4
+REQUESTS_AT_ONCE = 8
 _LONGEST_PART_BYTES = 200
 
 

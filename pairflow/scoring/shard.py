@@ -1,8 +1,10 @@
 """Scoring some of an inbox's files, each into its scores and then its manifest."""
 
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +16,7 @@ from pairflow.data.folders import Folder
 from pairflow.data.lease import Lease
 from pairflow.data.reader import BATCH_ROWS, open_pairs
 from pairflow.data.storage import fingerprint
-from pairflow.data.writer import open_table
+from pairflow.data.writer import table_writer
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.drift import Profile, Reference
 from pairflow.registry.history import now
@@ -78,6 +80,8 @@ class ShardScorer:
     scorer: Scorer
     reference: Reference
     count_rows: Callable[[int], None] = lambda rows: None
+    _model_turn: threading.Lock = field(default_factory=threading.Lock)
+    """The model uses every core, so shards take turns in it while the others read and write."""
 
     def score(self, files: list[Pending], scratch: Path, *, resume: bool) -> Outcome:
         """With `resume`, passes over what an earlier attempt of this run has finished."""
@@ -155,7 +159,8 @@ class ShardScorer:
                 first = list(islice(batches, 2))
                 if len(first) == 1:
                     return first[0]
-                self._write(copy, self._score_rows(chain(first, batches)))
+                with self._model_turn:
+                    self._write(copy, self._score_rows(chain(first, batches)))
         except InputError as error:
             copy.manifest.failure = str(error).replace(str(copy.path), copy.manifest.input)
         except (PairflowError, OSError, MemoryError):
@@ -166,7 +171,8 @@ class ShardScorer:
 
     def _score_together(self, files: list[tuple[_Copy, pd.DataFrame]]) -> Iterator[_Copy]:
         joined = pd.concat([rows for _, rows in files], ignore_index=True)
-        tables, observations = zip(*self._score_rows([joined]), strict=True)
+        with self._model_turn:
+            tables, observations = zip(*self._score_rows([joined]), strict=True)
         table, observed = pd.concat(tables), np.concatenate(observations)
         start = 0
         for copy, rows in files:
@@ -189,7 +195,7 @@ class ShardScorer:
 
     def _write(self, copy: _Copy, batches: Iterable[Batch]) -> None:
         rows, profiles = 0, []
-        with open_table(str(copy.scores), format=self.run.format) as writer:
+        with copy.scores.open("wb") as file, closing(table_writer(self.run.format, file)) as writer:
             for table, observed in batches:
                 writer.write(table)
                 rows += len(table)

@@ -16,6 +16,11 @@ class Tally:
         self._done_files = self._done_bytes = self._pairs = 0
         self._started = self._said = self._last_done = time.monotonic()
         self._say, self._lock = say, threading.Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        """Shards that are still at work stop at their next batch."""
+        self._closed = True
 
     def add_files(self, files: list[Pending]) -> None:
         self._done_files += len(files)
@@ -24,6 +29,8 @@ class Tally:
         self.add_pairs(0)
 
     def add_pairs(self, count: int) -> None:
+        if self._closed:
+            raise InterruptedError("The run has ended.")
         with self._lock:
             self._pairs += count
             now = time.monotonic()
