@@ -22,7 +22,8 @@ _SHARE = {"range": [-0.02, 1.02]}
 def intervals(entries: Rows) -> Figure:
     metric, traces = entries[0]["selected_by"], []
     places = list(range(len(entries)))
-    for part, shift in (("valid", -0.14), ("test", 0.14))[: 1 + bool(entries[0]["test"])]:
+    shifts = {"valid": -0.14, "test": 0.14} if entries[0]["test"] else {"valid": 0.0}
+    for part, shift in shifts.items():
         values = np.array([entry[part].get(metric, 0) for entry in entries])
         low, high = np.transpose([entry["intervals"][part][metric] for entry in entries])
         bars = {"array": (high - values).tolist(), "arrayminus": (values - low).tolist()}
@@ -95,17 +96,19 @@ def volume(runs: list[RunManifest]) -> Figure:
 
 
 def drift(runs: list[RunManifest]) -> Figure:
-    traces = []
+    traces, calendar = [], _calendar(runs)
     measures = {"positive_rate": "matches", "unknown_token_rate": "unknown characters"}
     for colour, (measure, name) in zip(_COLOURS, measures.items(), strict=False):
         shifts = {run.finished: run.drift[measure] for run in runs if measure in run.drift}
         now, then = ([getattr(s, at) for s in shifts.values()] for at in ("current", "reference"))
-        dotted = {"color": colour, "dash": "dot"}
+        # From the axis's start, or a single run would have no line.
+        reference = [calendar["range"][0], *shifts], then[:1] + then
+        dotted = {"color": colour, "dash": "dot", "shape": "hv"}
         traces += [
             _trace(name, shifts, now, "lines+markers", line={"color": colour}),
-            _trace("in validation", shifts, then, "lines", line=dotted, showlegend=False),
+            _trace("in validation", *reference, "lines", line=dotted, showlegend=False),
         ]
-    return _figure(traces, _calendar(runs), {"tickformat": ".0%", "rangemode": "tozero"})
+    return _figure(traces, calendar, {"tickformat": ".0%", "rangemode": "tozero"})
 
 
 def _calendar(runs: list[RunManifest]) -> dict[str, Any]:
