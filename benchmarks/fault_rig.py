@@ -46,7 +46,7 @@ class Rig:
         return rig
 
     def copy(self, folder: Path) -> Self:
-        shutil.copytree(self.folder, folder)
+        shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns("cache"))
         return type(self)(folder, self.logs.with_name(folder.name), self.expected_ids)
 
     def edit(self, **settings: object) -> None:
