@@ -91,7 +91,6 @@ train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
     esim: {}
-    esim_cnn: {architecture: "esim", encoder: "cnn"}
     esim_word: {architecture: "esim", tokens: "word"}
     boosted_trees: {}
     mix: {}

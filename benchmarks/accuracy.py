@@ -93,7 +93,10 @@ def options(folder: Path, data: dict[str, str]) -> None:
     """Each option's worth to `mix`. There is no test part, so it can choose nothing."""
     data = {part: data[part] for part in ("train", "valid")}
     rows = []
-    runs = [({}, CANDIDATE_OPTIONS), *((sections, [{}]) for sections in STAGE_OPTIONS)]
+    runs: list[tuple[dict, list[dict]]] = [
+        ({}, CANDIDATE_OPTIONS),
+        *((sections, [{}]) for sections in STAGE_OPTIONS),
+    ]
     for number, (sections, variants) in enumerate(runs):
         candidates = {
             f"{index}-{seed}": {"architecture": "mix", "seed": seed, **variant}

@@ -1,4 +1,4 @@
-"""sentence-transformers on the same pairs. Needs the `benchmarks` extra, and downloads two models."""
+"""sentence-transformers on the same pairs. Needs the `benchmarks` extra and two downloads."""
 
 import time
 from collections.abc import Callable

@@ -17,7 +17,7 @@ from pairflow.settings.section import Section
 INTRODUCTION = """# Settings
 
 Every setting is in the workspace's `params.yaml`, and an unknown key is an error. Credentials are
-never settings: they come from boto3's usual places. `make generated` writes this page from the schema.
+never settings: they come from boto3's usual places. `make generated` writes this page.
 """
 
 

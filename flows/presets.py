@@ -5,7 +5,6 @@ from typing import Any
 _ESIM = {"architecture": "esim"}
 _STANDARD: dict[str, dict[str, Any]] = {
     "esim": {},
-    "esim_cnn": _ESIM | {"encoder": "cnn"},
     "esim_word": _ESIM | {"tokens": "word"},
     "boosted_trees": {},
     "mix": {},

@@ -10,7 +10,7 @@ from pairflow.text.vectors import Vocabulary
 PADDING, UNKNOWN, FIRST_TOKEN = 0, 1, 2
 MIN_LENGTH = 3  # k-max pooling takes this many steps
 # Small enough for a batch's states to stay in the processor's cache.
-_SCORING_TOKENS = 2048
+_SCORING_TOKENS = 1024
 
 Batch = dict[str, np.ndarray]
 

@@ -49,7 +49,7 @@ ARCHITECTURES = {
     "student": Architecture(
         "pairflow.models.student:Student",
         _TEXT | {"mined_pairs"},
-        {"width": 64, "dropout": 0.0, "batch_size": 256, "epochs": 5, "learning_rate": 4e-3},
+        {"width": 64, "dropout": 0.0, "batch_size": 128, "epochs": 5, "learning_rate": 4e-3},
         round=2,
     ),
 }

@@ -15,7 +15,7 @@ class Student(Network):
         width = blueprint.options.width
         self.embed = TokenEmbedding(blueprint)
         self.encode = Convolutions(self.embed.size, width)
-        self.align = Alignment(width, width)
+        self.align = Alignment(width, width, lean=True)
         self.compose = Convolutions(width, width)
         self.match = Matching("three_way", width)
         self.classify = Classifier(self.match.size, 2 * width, blueprint.options.dropout)

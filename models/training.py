@@ -16,6 +16,7 @@ from pairflow.evaluation.metrics import auc
 from pairflow.models.batches import Batch, Batcher
 from pairflow.models.blueprint import draw_blueprint
 from pairflow.models.class_weights import ClassWeights
+from pairflow.models.device import choose_device, quick_products
 from pairflow.models.export import export_graph
 from pairflow.models.exported import ExportedNetwork
 from pairflow.models.model import Job
@@ -23,8 +24,6 @@ from pairflow.models.network import Network
 from pairflow.models.optimiser import Optimiser
 from pairflow.models.pretraining import pretrain
 
-_PLANNED_PAIRS = 200_000
-_EPOCH_RANGE = (2, 15)
 _EXPORT_TOLERANCE = 1e-4
 
 
@@ -37,7 +36,8 @@ def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
         Batcher(examples.inputs, vocabularies, kind.uses_features)
         for examples in (job.train, job.valid)
     )
-    _optimise(network, train, valid, job)
+    with quick_products():
+        _optimise(network, train, valid, job)
     exported = ExportedNetwork(export_graph(network, valid.batch(np.arange(2))), vocabularies)
     gap = np.abs(
         sigmoid(exported.logits(job.valid.inputs)) - sigmoid(predict(network, valid))
@@ -47,19 +47,10 @@ def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
     return exported
 
 
-def choose_device(wanted: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if wanted == "auto":
-        wanted = next((name for name, found in present.items() if found), "cpu")
-    if not present.get(wanted, True):
-        raise PairflowError(f"this machine has no {wanted} device. Set compute.device to auto.")
-    return torch.device(wanted)
-
-
 def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> None:
     """Leaves the network with the weights of its best epoch."""
     options, targets = job.candidate, job.train.targets.astype(np.float32)
-    epochs = options.epochs or int(np.clip(_PLANNED_PAIRS // len(targets), *_EPOCH_RANGE))
+    epochs = options.epochs or _epochs_for(len(targets))
     steps = epochs * math.ceil(len(targets) / options.batch_size)
     early_steps = round(options.pretraining * steps)
     generator = np.random.default_rng(job.seed)
@@ -94,6 +85,11 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
         elif epoch - best_epoch >= options.patience:
             break
     network.load_state_dict(best_state)
+
+
+def _epochs_for(pairs: int) -> int:
+    """25 for 500 pairs, 6 for 30,000 and 2 for 500,000."""
+    return int(np.clip(round(190 / pairs ** (1 / 3)), 2, 25))
 
 
 def _add_gradients(

@@ -1,7 +1,5 @@
 """A student's lessons: the training pairs and mined ones, with a teacher's scores."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from pairflow.data.lines import read_lines
@@ -10,14 +8,13 @@ from pairflow.features.mining import mine_pairs
 from pairflow.models.model import Examples
 from pairflow.registry.bundle import Bundle
 from pairflow.settings.candidates import Candidate
-from pairflow.tasks.outputs import say
 from pairflow.tasks.parts import read_pairs
+from pairflow.tasks.progress import Progress
 from pairflow.text.pairs import TextPairs, Texts, number_texts
 from pairflow.workspace import Workspace
 
 _MINED_FOR_EACH_LABELLED = 10
-_MOST_MINED = 400_000
-_CHUNK_PAIRS = 10_000
+_MINED_RANGE = (50_000, 400_000)
 
 
 def make_lessons(
@@ -31,12 +28,15 @@ def make_lessons(
         texts = Texts(everything, texts.tokenizer)
     count = student.mined_pairs
     if count is None:
-        count = min(_MINED_FOR_EACH_LABELLED * len(labelled), _MOST_MINED)
-    mined = mine_pairs(texts.tokens("char"), count, int(student.seed or 0))
+        count = int(np.clip(_MINED_FOR_EACH_LABELLED * len(labelled), *_MINED_RANGE))
+    mined = mine_pairs(texts.tokens("char"), count, int(student.seed or 0), threads)
     pairs = TextPairs(texts, np.append(labelled.a, mined[:, 0]), np.append(labelled.b, mined[:, 1]))
-    say(f"{teacher.manifest.name} is scoring {len(pairs):,} pairs for its student")
     texts.tokens("pinyin")  # tokenise once, for all the chunks
-    chunks = np.array_split(np.arange(len(pairs)), -(-len(pairs) // _CHUNK_PAIRS))
-    with ThreadPoolExecutor(threads) as pool:
-        scores = pool.map(lambda rows: teacher.scores(pairs.take(rows)), chunks)
-        return Examples(Inputs(pairs), np.concatenate(list(scores)))
+    progress, done = Progress(f"{teacher.manifest.name} teaching", "pairs"), 0
+
+    def watch(scored: int) -> None:
+        nonlocal done
+        done += scored
+        progress.step(done, len(pairs))
+
+    return Examples(Inputs(pairs), teacher.scores_in_chunks(pairs, threads, watch))

@@ -9,9 +9,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class Progress:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, unit: str = "steps") -> None:
         self.curve: list[dict[str, float]] = []
-        self._name = name
+        self._name, self._unit = name, unit
         self._started = self._said = 0.0
 
     def step(self, done: int, planned: int) -> None:
@@ -24,6 +24,5 @@ class Progress:
         rate = done / (now - self._started)
         left = timedelta(seconds=round((planned - done) / rate))
         quality = f", validation AUC {self.curve[-1]['valid_auc']:.3f}" if self.curve else ""
-        say(
-            f"{self._name}: {done / planned:.0%}, {rate:,.0f} steps/s, at most {left} left{quality}"
-        )
+        speed = f"{rate:,.0f} {self._unit}/s, at most {left} left"
+        say(f"{self._name}: {done / planned:.0%}, {speed}{quality}")

@@ -5,17 +5,26 @@ from torch import Tensor, nn
 
 
 class Convolutions(nn.Module):
+    """As one matrix product over all windows. On short texts `Conv1d` makes many small ones."""
+
     def __init__(self, inputs: int, size: int, windows: tuple[int, ...] = (3,)) -> None:
         super().__init__()
         self.size = size * len(windows)
-        self.filters = nn.ModuleList(
-            nn.Conv1d(inputs, size, window, padding=window // 2) for window in windows
-        )
+        self.windows = windows
+        self.filters = nn.ModuleList(nn.Linear(inputs * window, size) for window in windows)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        channels_first = states.transpose(1, 2)
-        outputs = torch.cat([convolve(channels_first) for convolve in self.filters], dim=1)
-        return outputs.transpose(1, 2).relu() * mask
+        outputs = [
+            convolve(_with_neighbours(states, window // 2))
+            for convolve, window in zip(self.filters, self.windows, strict=True)
+        ]
+        return (torch.cat(outputs, dim=2) if outputs[1:] else outputs[0]).relu() * mask
+
+
+def _with_neighbours(states: Tensor, reach: int) -> Tensor:
+    """[N, L, size] to [N, L, (2 * reach + 1) * size]."""
+    padded, length = nn.functional.pad(states, (0, 0, reach, reach)), states.shape[1]
+    return torch.cat([padded[:, start : start + length] for start in range(2 * reach + 1)], dim=2)
 
 
 class BiLstm(nn.Module):

@@ -33,18 +33,23 @@ class Matching(nn.Module):
 
 
 class Alignment(nn.Module):
-    """Each token set against what it attends to in the other question."""
+    """Each token set against what it attends to in the other question.
 
-    def __init__(self, inputs: int, size: int) -> None:
+    A `lean` one takes only their difference and product, for half the arithmetic.
+    """
+
+    def __init__(self, inputs: int, size: int, *, lean: bool = False) -> None:
         super().__init__()
+        self.lean = lean
         self.sharpness = nn.Parameter(torch.tensor(2 * inputs**-0.5))
-        self.compare = nn.Linear(4 * inputs, size)
+        self.compare = nn.Linear((2 if lean else 4) * inputs, size)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         others, others_mask = (torch.cat(sides(both)[::-1]) for both in (states, mask))
         affinity = states @ others.transpose(1, 2) * self.sharpness  # [2B, L, L]
         aligned = (affinity + FAR_BELOW * (1 - others_mask.transpose(1, 2))).softmax(dim=2) @ others
-        enhanced = torch.cat([states, aligned, states - aligned, states * aligned], dim=2)
+        themselves = [] if self.lean else [states, aligned]
+        enhanced = torch.cat([*themselves, states - aligned, states * aligned], dim=2)
         return self.compare(enhanced).relu() * mask
 
 

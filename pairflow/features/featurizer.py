@@ -18,7 +18,7 @@ from pairflow.text.vectors import Vectors
 
 VECTOR_TABLES = {"char": ["word2vec-char"], "word": ["word2vec-word", "fasttext-word"]}
 _LONGER_NGRAMS = [("char", 2), ("char", 3), ("char", 4), ("word", 2), ("pinyin", 1), ("pinyin", 2)]
-_CHUNK_PAIRS = 10_000
+_CHUNK_PAIRS = 5_000
 
 
 @dataclass(frozen=True)
@@ -90,5 +90,4 @@ def _chunks(pairs: TextPairs) -> Iterator[TextPairs]:
         yield pairs
         return
     pairs.texts.tokens("pinyin")  # tokenise once, for all the chunks
-    for start in range(0, len(pairs), _CHUNK_PAIRS):
-        yield pairs.take(np.arange(start, min(start + _CHUNK_PAIRS, len(pairs))))
+    yield from pairs.chunks(_CHUNK_PAIRS)

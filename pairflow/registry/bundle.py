@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -19,6 +22,8 @@ from pairflow.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from pairflow.features.featurizer import Featurizer
+
+CHUNK_PAIRS = 5_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,19 @@ class Bundle:
             return np.empty(0)
         logits = self.model.logits(Inputs(pairs, self.featurizer))
         return self.calibration.scores(logits, pairs.identical)
+
+    def scores_in_chunks(
+        self, pairs: TextPairs, threads: int, watch: Callable[[int], object]
+    ) -> np.ndarray:
+        """For many pairs of the same texts. `watch` is told the size of each scored chunk."""
+        scores = [np.empty(0)]
+        with ThreadPoolExecutor(threads) as pool:
+            chunks = pairs.chunks(CHUNK_PAIRS)
+            while some := list(islice(chunks, 4 * threads)):  # all at once would fill the memory
+                for scored in pool.map(self.scores, some):
+                    scores.append(scored)
+                    watch(len(scored))
+        return np.concatenate(scores)
 
     def save(self, folder: Path) -> None:
         """Files already in the folder become part of the bundle."""

@@ -1,7 +1,6 @@
 """What matching loose questions is made of: retrieving likely pairs, and scoring them."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,8 +17,6 @@ from pairflow.text.pairs import TextPairs, Texts
 
 Questions: TypeAlias = Iterable[str] | pd.DataFrame
 """Texts, or what `read_questions` returns."""
-
-_CHUNK_PAIRS = 5_000
 
 
 @dataclass(frozen=True)
@@ -49,18 +46,9 @@ class Matcher:
 
     def score(self, scorer: Scorer, texts: list[str], a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The scores of pairs of text numbers, on every core."""
-        if not len(a):
-            return np.empty(0)
-        rows = np.arange(len(a))
-        pairs = TextPairs(Texts(texts, scorer.bundle.tokenizer), a, b).take(rows)
+        pairs = TextPairs(Texts(texts, scorer.bundle.tokenizer), a, b).take(np.arange(len(a)))
         pairs.texts.tokens("char")  # tokenise once, for all the chunks
-        chunks = np.array_split(rows, -(-len(rows) // _CHUNK_PAIRS))
-        scores = []
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            for scored in pool.map(lambda chunk: scorer.bundle.scores(pairs.take(chunk)), chunks):
-                scores.append(scored)
-                self.watch(len(scored))
-        return np.concatenate(scores)
+        return scorer.bundle.scores_in_chunks(pairs, usable_cores(), self.watch)
 
 
 def number_questions(*given: Questions) -> tuple[list[str], list[pd.DataFrame]]:

@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pairflow.cores import usable_cores
-from pairflow.registry.bundle import Bundle
+from pairflow.registry.bundle import CHUNK_PAIRS, Bundle
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.given_pairs import frame_of_pairs
 from pairflow.text.pairs import TextPairs
-
-_CHUNK_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Scorer:
     def score(self, pairs: Iterable[Sequence[str]] | pd.DataFrame) -> pd.DataFrame:
         """One row for each pair, in order: id, label, score, model_version and error."""
         rows = frame_of_pairs(pairs)
-        if len(rows) <= _CHUNK_ROWS:
+        if len(rows) <= CHUNK_PAIRS:
             table = self.score_rows(rows).table
         else:
             table = pd.concat(scored.table for scored in self.score_batches([rows]))
@@ -54,8 +52,8 @@ class Scorer:
         pending: deque[Future[Scored]] = deque()
         with ThreadPoolExecutor(threads) as pool:
             for batch in batches:
-                for start in range(0, len(batch), _CHUNK_ROWS):
-                    pending.append(pool.submit(self.score_rows, batch[start : start + _CHUNK_ROWS]))
+                for start in range(0, len(batch), CHUNK_PAIRS):
+                    pending.append(pool.submit(self.score_rows, batch[start : start + CHUNK_PAIRS]))
                     if len(pending) > 2 * threads:
                         yield pending.popleft().result()
             while pending:

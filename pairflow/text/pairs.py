@@ -1,6 +1,6 @@
 """Pairs in the form that models read. Each distinct text is prepared once, when first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -80,6 +80,11 @@ class TextPairs:
     def take(self, rows: np.ndarray) -> Self:
         used, numbers = np.unique(np.concatenate([self.a[rows], self.b[rows]]), return_inverse=True)
         return type(self)(self.texts.take(used), *np.split(numbers, 2))
+
+    def chunks(self, size: int) -> Iterator[Self]:
+        """Tokens that these pairs already have are handed on to the chunks."""
+        for start in range(0, len(self), size):
+            yield self.take(np.arange(start, min(start + size, len(self))))
 
     def count_cut(self) -> int:
         """How many of the pairs' questions are longer than models see."""
