@@ -14,8 +14,9 @@ from typing import Self
 
 import pandas as pd
 import psutil
+from commands import SCRIPTS
 from ruamel.yaml import YAML
-from services import SCRIPTS, running, wait_for
+from services import running, wait_for
 
 import pairflow
 from pairflow.data.folders import Folder

@@ -5,15 +5,12 @@ Usage: python benchmarks/match.py CORPORA WORKSPACE
 CORPORA holds the folders atec, bq and afqmc. WORKSPACE has been trained on ATEC.
 """
 
-import os
-import subprocess
 import sys
-import sysconfig
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
+from commands import run
 
 from pairflow.data.labelled import read_labelled
 from pairflow.features.neighbours import TEXTS_PER_NGRAM, nearest, ngram_bags
@@ -63,17 +60,8 @@ def print_recall(texts: list[str], test: pd.DataFrame) -> None:
 
 
 def time_match(workspace: str, *arguments: str | Path) -> None:
-    command = [Path(sysconfig.get_path("scripts"), "pairflow"), "-C", workspace, "match"]
-    started = time.monotonic()
-    with subprocess.Popen([*map(str, command), *arguments]) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("pairflow match failed")
-    print(
-        f"{time.monotonic() - started:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU s, "
-        f"peak {usage.ru_maxrss / 1024:,.0f} MB",
-        flush=True,
-    )
+    cost = run("pairflow", "-C", workspace, "match", *arguments)
+    print(f"{cost.seconds:.0f} s, peak {cost.megabytes:,.0f} MB", flush=True)
 
 
 def print_group_quality(rows: pd.DataFrame, test: pd.DataFrame) -> None:

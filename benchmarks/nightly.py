@@ -4,16 +4,14 @@ python benchmarks/nightly.py WORKSPACE --minio PATH [--model REF] [--big PAIRS]
 """
 
 import argparse
-import resource
 import shutil
-import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from commands import run
 from pairs import read_corpus, write_pairs
-from services import SCRIPTS, minio_server, use_only_s3
+from services import minio_server, use_only_s3
 
 from pairflow.data.folders import Folder
 from pairflow.data.storage import s3_client
@@ -23,13 +21,8 @@ _PAIRS_PER_FILE = 50
 
 
 def timed(work: str, pairs: int, *arguments: object) -> None:
-    def cpu_seconds() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    started, cpu_before = time.monotonic(), cpu_seconds()
-    subprocess.run([SCRIPTS / "pairflow", *map(str, arguments)], check=True)
-    seconds, cpu = time.monotonic() - started, cpu_seconds() - cpu_before
-    print(f"| {work} | {seconds:.1f} | {cpu:.1f} | {pairs / seconds:,.0f} |", flush=True)
+    cost = run("pairflow", *arguments)
+    print(f"| {work} | {cost.seconds:.1f} | {pairs / cost.seconds:,.0f} |", flush=True)
 
 
 def main() -> None:
@@ -56,7 +49,7 @@ def main() -> None:
             places = ["--inbox", bucket.locate(name), "--output", bucket.locate(f"{name}-scores")]
             timed(work, pairs, "-C", workspace, "nightly", "--model", options.model, *places)
 
-        print("| work | seconds | CPU seconds | pairs/s |\n|---|---|---|---|")
+        print("| work | seconds | pairs/s |\n|---|---|---|")
         if options.files:
             count = options.files * _PAIRS_PER_FILE
             rows = write_pairs(corpus, count, Path(folder, "small")).read_bytes().splitlines(True)

@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import sysconfig
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -12,10 +11,10 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
+from commands import SCRIPTS
 
 import pairflow  # noqa: F401 - turns off the telemetry of the servers started here
 
-SCRIPTS = Path(sysconfig.get_path("scripts"))
 ACCESS_KEY, SECRET_KEY = "pairflow-test", "pairflow-test-secret"
 
 

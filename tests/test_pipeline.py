@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from commands import SCRIPTS
 from mlflow import MlflowClient
-from workspaces import CANDIDATES, SCRIPTS, TINY, edit_params, pairflow, small_workspace
+from workspaces import CANDIDATES, TINY, edit_params, pairflow, small_workspace
 
 from pairflow.tasks import source_hash, split
 from pairflow.tasks.stages import STAGES

@@ -309,3 +309,16 @@ def test_parquet_columns_of_any_type(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 def test_plain_lines(save, encoding):
     assert list(read_lines(save(f" {A}\r\n\r\n{B}\u3000".encode(encoding)))) == [A, B]
+
+
+@pytest.mark.parametrize("name", ["pairs.tsv", "pairs.tsv.gz", "pairs.parquet"])
+def test_the_first_batch_tells_about_how_many_rows_there_are(name, tmp_path):
+    numbers = pd.Series(range(100_000, 300_000)).sample(frac=1, random_state=0).astype(str)
+    table = pd.DataFrame({"q1": "订单" + numbers, "q2": "快递" + numbers})
+    path = tmp_path / name
+    table.to_parquet(path) if name.endswith("parquet") else table.to_csv(
+        path, sep="\t", index=False
+    )
+    with open_pairs(str(path), labelled=False) as batches:
+        next(iter(batches))
+        assert batches.expected_rows() == pytest.approx(200_000, rel=0.2)

@@ -6,7 +6,8 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
-from services import SCRIPTS, running, wait_for
+from commands import SCRIPTS
+from services import running, wait_for
 from workspaces import edit_params, pairflow
 
 from pairflow.data.folders import Folder

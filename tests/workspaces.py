@@ -2,16 +2,14 @@
 
 import shutil
 import subprocess
-import sysconfig
-from pathlib import Path
 
 import pytest
+from commands import SCRIPTS
 from ruamel.yaml import YAML
 
 from pairflow.flows.setup import init_workspace
 from pairflow.sample import PAIRS
 
-SCRIPTS = Path(sysconfig.get_path("scripts"))
 TINY = {"epochs": 2, "width": 16}
 CANDIDATES = {
     "esim": TINY,

@@ -7,6 +7,11 @@ from tqdm import tqdm
 
 
 @contextmanager
-def row_progress(name: str) -> Iterator[Callable[[int], object]]:
+def row_progress(name: str) -> Iterator[Callable[..., None]]:
     with tqdm(desc=name, unit=" pairs", unit_scale=True, disable=None, leave=False, delay=1) as bar:
-        yield bar.update
+
+        def advance(rows: int, expected: int | None = None) -> None:
+            bar.total = expected and max(expected, bar.n + rows)
+            bar.update(rows)
+
+        yield advance

@@ -33,9 +33,7 @@ def score(
     settings = read_settings(folder).with_options(read)
     scorer = load_scorer(model, folder)
     with row_progress(source) as advance:
-        summary = score_file(
-            scorer, source, output, settings, format=format, watch=lambda s: advance(len(s.table))
-        )
+        summary = score_file(scorer, source, output, settings, format=format, watch=advance)
     cut = f", {summary.cut:,} long questions cut" if summary.cut else ""
     print(
         f"Wrote {summary.rows:,} rows to {output} with model {scorer.version}: "

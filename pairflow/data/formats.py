@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import IO
 
 from pairflow.data.delimited import SEPARATORS, choose_dialect, delimited_rows
@@ -56,7 +58,14 @@ def open_rows(location: str, settings: ReadSettings, *, labelled: bool) -> Itera
         else:
             encoding = _encoding(file, location, settings, labelled)
             text = stack.enter_context(decode(file, encoding))
-            yield replace(_text_table(text, location, settings, labelled), encoding=encoding)
+            table = _text_table(text, location, settings, labelled)
+            yield replace(table, encoding=encoding, expected_rows=partial(_extrapolate, file))
+
+
+def _extrapolate(file: IO[bytes], rows_read: int) -> int:
+    """By the position on the disk, which also holds for a gzipped file."""
+    position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+    return rows_read * os.fstat(file.fileno()).st_size // max(position, 1)
 
 
 def _encoding(file: IO[bytes], location: str, settings: ReadSettings, labelled: bool) -> str:

@@ -16,7 +16,8 @@ def parquet_table(file: IO[bytes], location: str) -> Table:
         # Without these two, pyarrow holds whole row groups in memory.
         parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
         names = [field.name for field in parquet.schema_arrow if not pa.types.is_nested(field.type)]
-    return Table("parquet", _rows(parquet, names, location), names)
+    rows = _rows(parquet, names, location)
+    return Table("parquet", rows, names, expected_rows=lambda read: parquet.metadata.num_rows)
 
 
 def _rows(parquet: pq.ParquetFile, names: list[str], location: str) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """The one reader of pair files: batches of rows, of which none is dropped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
@@ -35,7 +35,7 @@ def open_pairs(
         if table.is_review and labelled and (label := layout.columns.label) is not None:
             rows = (row for row in rows if "".join(row[1][label : label + 1]).strip(PADDING))
         labels = LabelParser(location, settings.positive_label) if labelled else None
-        yield PairBatches(layout, rows, labels)
+        yield PairBatches(layout, rows, labels, table.expected_rows)
 
 
 @dataclass
@@ -45,7 +45,12 @@ class PairBatches:
     layout: Layout
     _rows: Iterator[Row]
     _labels: LabelParser | None
+    _expected_rows: Callable[[int], int] | None
     _rows_read: int = 0
+
+    def expected_rows(self) -> int | None:
+        """An estimate for progress, which improves as reading goes on. None for a workbook."""
+        return self._expected_rows(self._rows_read) if self._expected_rows else None
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         columns, width = self.layout.columns, self.layout.width

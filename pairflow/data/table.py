@@ -1,6 +1,6 @@
 """What every file format is turned into: rows of text cells, each with its line number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -24,6 +24,8 @@ class Table:
     sheet: str | None = None
     is_review: bool = False
     """A workbook from `pairflow review`: no setting describes it, and labels may be left blank."""
+    expected_rows: Callable[[int], int] | None = None
+    """From the rows read so far, about how many there are in all."""
 
 
 def sample_rows(rows: Iterator[Row]) -> tuple[list[tuple[int, list[str]]], Iterator[Row]]:

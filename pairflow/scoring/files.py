@@ -33,19 +33,21 @@ def score_file(
     settings: ReadSettings | None = None,
     *,
     format: str | None = None,
-    threads: int | None = None,
-    watch: Callable[[Scored], object] = lambda scored: None,
+    watch: Callable[[int, int | None], object] = lambda rows, expected: None,
 ) -> Summary:
-    """Writes a row for each input row, whole or not at all. `watch` sees each batch."""
+    """Writes a row for each input row, whole or not at all.
+
+    `watch` is told each batch's rows, and about how many the file has.
+    """
     summary = Summary()
     with (
         open_pairs(source, settings or ReadSettings(), labelled=False) as batches,
         open_table(output, format=format, source=source) as table,
     ):
-        for scored in scorer.score_batches(batches, threads):
+        for scored in scorer.score_batches(batches):
             table.write(scored.table)
             summary.add(scored)
-            watch(scored)
+            watch(len(scored.table), batches.expected_rows())
         if not summary.rows:
             table.write(scorer.score([]))
     return summary
