@@ -28,7 +28,8 @@ FILES = {
 SEEDS = (1, 2)
 CANDIDATE_OPTIONS: list[dict[str, Any]] = [
     {},
-    *({"tokens": tokens} for tokens in ("word", "pinyin", "char+pinyin")),
+    {"tokens": "word", "vectors": "word2vec"},
+    *({"tokens": tokens} for tokens in ("pinyin", "char+pinyin")),
     *({"class_weights": weights} for weights in ("fixed", "boosted")),
     {"vectors": "random"},
     {"freeze_vectors": True},

@@ -48,6 +48,8 @@ def complete(name: str, given: Candidate, settings: Settings) -> Candidate:
             f"{place}: {architecture_name} has no option {min(foreign)}. "
             f"Its options are: {', '.join(sorted(architecture.options))}."
         )
+    if given.tokens == "word":
+        options.setdefault("vectors", "fasttext")
     seed = settings.seed if given.seed is None else given.seed
     filled = architecture.defaults | options | {"architecture": architecture_name, "seed": seed}
     candidate = Candidate.model_validate(filled)

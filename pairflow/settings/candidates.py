@@ -24,7 +24,7 @@ class Candidate(Section):
     tokens: Literal["char", "word", "pinyin", "char+pinyin"] = "char"
     """What a network reads."""
     vectors: Literal["word2vec", "fasttext", "pretrained", "random"] = "word2vec"
-    """Where its token vectors start. `fasttext` needs `tokens: word`."""
+    """Where its token vectors start. `fasttext` is for `tokens: word`, and its default."""
     freeze_vectors: bool = False
     """Keep the vectors as they start."""
     overlap_flags: bool = True
