@@ -1,11 +1,17 @@
 """Where networks train, and how precisely."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 from pairflow.errors import PairflowError
+
+# oneDNN keeps a plan and its buffers for each shape of batch. Its default of 1,024 plans holds
+# gigabytes, and is no quicker. It reads these when it is first used.
+for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "64")
 
 
 def choose_device(wanted: str) -> torch.device:
