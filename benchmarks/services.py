@@ -17,6 +17,8 @@ import pairflow  # noqa: F401 - turns off the telemetry of the servers started h
 
 ACCESS_KEY, SECRET_KEY = "pairflow-test", "pairflow-test-secret"
 
+_NO_FILE = f"{os.devnull}/none"  # DVC refuses the null device itself
+
 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -82,8 +84,8 @@ def s3_variables(endpoint: str) -> dict[str, str]:
         "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_CONFIG_FILE": _NO_FILE,
+        "AWS_SHARED_CREDENTIALS_FILE": _NO_FILE,
     }
 
 

@@ -1,4 +1,4 @@
-"""One Prefect server for the session, since each takes seconds to start."""
+"""One Prefect server for all the tests, since each takes seconds to start."""
 
 import os
 
