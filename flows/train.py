@@ -9,7 +9,6 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
-from pairflow.cores import usable_cores
 from pairflow.errors import PairflowError
 from pairflow.flows.cluster import count_workers, threads_for_each
 from pairflow.flows.remote import remote_workers
@@ -26,8 +25,8 @@ from pairflow.tasks.results import Result
 from pairflow.tasks.select import rank
 from pairflow.workspace import Workspace
 
-Submit = Callable[[str, Candidate, list[str], bool], PrefectFuture]
-"""From a name, its options, the candidates finished earlier, and whether it trains alone."""
+Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
+"""From a name, its options and the candidates finished earlier."""
 
 
 @task(cache_policy=NO_CACHE, task_run_name="{name}")
@@ -66,8 +65,8 @@ def _trainers(workspace: Workspace, jobs: int) -> Iterator[tuple[Submit, int]]:
     """How to start a candidate, and how many can run at once."""
     compute = workspace.settings.compute
 
-    def here(name: str, candidate: Candidate, earlier: list[str], alone: bool) -> PrefectFuture:
-        threads = usable_cores(compute.workers) if alone else threads_for_each()
+    def here(name: str, candidate: Candidate, earlier: list[str]) -> PrefectFuture:
+        threads = threads_for_each()
         return train_candidate.submit(str(workspace.folder), name, candidate, earlier, threads)
 
     if not compute.scheduler:
@@ -79,7 +78,7 @@ def _trainers(workspace: Workspace, jobs: int) -> Iterator[tuple[Submit, int]]:
     ):
 
         @task(cache_policy=NO_CACHE, task_run_name="{name}")
-        def train_remotely(name: str, candidate: Candidate, earlier: list[str], _: bool) -> None:
+        def train_remotely(name: str, candidate: Candidate, earlier: list[str]) -> None:
             say(f"{name}: training on {compute.scheduler}")
             workers.call(train_on_worker, exchange, name, candidate, earlier)
             receive_result(workspace, exchange, name)
@@ -94,11 +93,9 @@ def _train_round(
     submit: Submit, candidates: dict[str, Candidate], earlier: list[str], workers: int
 ) -> dict[str, str]:
     """Returns why each failed candidate failed."""
-    # A student trains alone, so it gets every core.
-    alone = len(candidates) == 1 and bool(earlier)
     failures = {}
     for name, future in submit_each(
-        lambda name: submit(name, candidates[name], earlier, alone), candidates, workers
+        lambda name: submit(name, candidates[name], earlier), candidates, workers
     ):
         try:
             future.result()

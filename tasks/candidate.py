@@ -35,7 +35,7 @@ def run_candidate(
                 name,
                 candidate,
                 threads,
-                lambda: make_lessons(workspace, candidate, teacher, threads),
+                lambda: make_lessons(workspace, candidate, teacher),
                 _lessons_key(teacher),
             )
         else:

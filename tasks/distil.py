@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pairflow.cores import usable_cores
 from pairflow.data.lines import read_lines
 from pairflow.features.inputs import Inputs
 from pairflow.features.mining import mine_pairs
@@ -17,9 +18,8 @@ _MINED_FOR_EACH_LABELLED = 10
 _MINED_RANGE = (50_000, 400_000)
 
 
-def make_lessons(
-    workspace: Workspace, student: Candidate, teacher: Bundle, threads: int
-) -> Examples:
+def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> Examples:
+    threads = usable_cores(workspace.settings.compute.workers)
     labelled = read_pairs(workspace.artifacts, "train", augmented=False)
     texts = labelled.texts
     if corpus := workspace.settings.embed.corpus:
