@@ -41,7 +41,7 @@ class Tally:
             f"nightly: {self._done_files:,} of {self._files:,} files, {self._pairs:,} pairs, "
             f"{self._pairs / (now - self._started):,.0f} pairs/s"
         )
-        if self._done_bytes:
+        if self._done_bytes * 10 > self._bytes:  # a few small files say little of the rest
             whole = (self._last_done - self._started) * self._bytes / self._done_bytes
             line += f", about {timedelta(seconds=max(round(self._started + whole - now), 0))} left"
         self._say(line)
