@@ -3,15 +3,15 @@
 import numpy as np
 
 from pairflow.cores import usable_cores
-from pairflow.data.lines import read_lines
 from pairflow.features.inputs import Inputs
 from pairflow.features.mining import mine_pairs
 from pairflow.models.model import Examples
 from pairflow.registry.bundle import Bundle
 from pairflow.settings.candidates import Candidate
+from pairflow.tasks.corpus import with_corpus
 from pairflow.tasks.parts import read_pairs
 from pairflow.tasks.progress import Progress
-from pairflow.text.pairs import TextPairs, Texts, number_texts
+from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
 
 _MINED_FOR_EACH_LABELLED = 10
@@ -21,11 +21,7 @@ _MINED_RANGE = (50_000, 400_000)
 def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> Examples:
     threads = usable_cores(workspace.settings.compute.workers)
     labelled = read_pairs(workspace.artifacts, "train", augmented=False)
-    texts = labelled.texts
-    if corpus := workspace.settings.embed.corpus:
-        # The training texts come first, so they keep their numbers.
-        everything = number_texts([*texts.texts, *read_lines(workspace.locate(corpus))])[0]
-        texts = Texts(everything, texts.tokenizer)
+    texts = with_corpus(workspace, labelled.texts)
     count = student.mined_pairs
     if count is None:
         count = int(np.clip(_MINED_FOR_EACH_LABELLED * len(labelled), *_MINED_RANGE))

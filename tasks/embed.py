@@ -3,11 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pairflow.cores import usable_cores
-from pairflow.data.lines import read_lines
+from pairflow.tasks.corpus import with_corpus
 from pairflow.tasks.outputs import fresh_folder, say, write_json
 from pairflow.tasks.parts import read_pairs
 from pairflow.text.embedding import learn_vectors, read_pretrained
-from pairflow.text.pairs import Texts, number_texts
 from pairflow.text.tokenizer import STYLES
 from pairflow.workspace import Workspace
 
@@ -17,10 +16,8 @@ _TABLES = [("word2vec", style) for style in STYLES] + [("fasttext", "word")]
 def run(workspace: Workspace) -> None:
     settings = workspace.settings.embed
     folder = fresh_folder(workspace.artifacts / "embed")
-    training = texts = read_pairs(workspace.artifacts, "train", augmented=False).texts
-    if settings.corpus:
-        corpus = read_lines(workspace.locate(settings.corpus))
-        texts = Texts(number_texts([*training.texts, *corpus])[0], training.tokenizer)
+    training = read_pairs(workspace.artifacts, "train", augmented=False).texts
+    texts = with_corpus(workspace, training)
     tokens = {style: texts.tokens(style) for style in STYLES}
 
     tables = {}
