@@ -9,7 +9,7 @@ stages:
 
   split:
     cmd: pairflow stage split
-    params: [seed, data, read, split]
+    params: [task, seed, data, read, split]
     deps: [artifacts/fingerprints/split.json]
     outs:
       - artifacts/split
@@ -27,7 +27,7 @@ stages:
 
   tokenize:
     cmd: pairflow stage tokenize
-    params: [tokenize]
+    params: [task, tokenize]
     deps: [artifacts/fingerprints/tokenize.json, artifacts/split, artifacts/augment]
     outs: [artifacts/tokenize]
 
@@ -73,9 +73,9 @@ stages:
 
 plots:
   - reports/plots/candidates.json:
-      title: Validation F1
+      title: The validation metric that picks the champion
       template: bar_horizontal
-      x: f1
+      x: valid
       y: candidate
   - reports/plots/precision-recall.json:
       title: The winner's validation precision and recall
@@ -83,4 +83,4 @@ plots:
       y: precision
   - reports/plots/learning:
       x: epoch
-      y: valid_auc
+      y: valid_quality

@@ -1,6 +1,6 @@
 # The version of this workspace's layout.
 format_version: 1
-# What a label says. `match`: whether the two questions mean the same.
+# A label says: same or not (match), a grade (regress), a class (classify), right (rank).
 task: "match"
 # The same data, settings and seed give the same model.
 seed: 13
@@ -77,7 +77,7 @@ embed:
   # A word2vec or fastText file, text or binary, for candidates with `vectors: pretrained`.
   pretrained: null
 
-# The columns that tell which n-grams two questions share and which differ.
+# The features: which n-grams two texts share and which differ, and an optional encoder.
 featurize:
   # The longest run of characters.
   max_ngram: 3
@@ -85,6 +85,8 @@ featurize:
   min_count: 8
   # The most frequent ones are kept.
   max_columns: 20000
+  # A sentence encoder whose distances become features: a Hugging Face name or a folder.
+  encoder: null
 
 # The models that compete.
 train:
@@ -98,8 +100,8 @@ train:
     student: {}
   # Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`.
   grid: []
-  # The validation metric that picks the champion: f1, accuracy or auc.
-  select_by: "f1"
+  # The validation metric that picks the champion. Null: f1, pearson, accuracy or map.
+  select_by: null
   # The champion must score at least this fast on one core.
   min_pairs_per_second: 0
   # Set the threshold for the most recall at this validation precision. Null: for the best F1.

@@ -3,8 +3,8 @@
 from prefect import Flow
 from prefect.client.schemas import FlowRun, State
 
+from pairflow.progress import say
 from pairflow.registry.history import now
-from pairflow.tasks.outputs import say
 
 
 def tell_outcome(flow: Flow, flow_run: FlowRun, state: State) -> None:

@@ -17,6 +17,7 @@ from pairflow.errors import InputError, PairflowError
 from pairflow.flows.hooks import tell_outcome
 from pairflow.flows.lifeline import end_with_parent
 from pairflow.flows.submitting import submit_each
+from pairflow.progress import say
 from pairflow.registry.transfer import upload_bundle
 from pairflow.scoring.inbox import Pending, find_pending, into_shards
 from pairflow.scoring.manifests import RunManifest
@@ -24,7 +25,6 @@ from pairflow.scoring.shard import Outcome, Run
 from pairflow.scoring.tally import Tally
 from pairflow.tasks import nightly as steps
 from pairflow.tasks.exchange import open_exchange
-from pairflow.tasks.outputs import say
 from pairflow.workspace import Workspace
 
 DRIFT_EVENT = "pairflow.drift.detected"

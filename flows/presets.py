@@ -3,7 +3,7 @@
 from typing import Any
 
 _ESIM = {"architecture": "esim"}
-_STANDARD: dict[str, dict[str, Any]] = {
+STANDARD_MODELS: dict[str, dict[str, Any]] = {
     "esim": {},
     "esim_word": _ESIM | {"tokens": "word"},
     "boosted_trees": {},
@@ -12,5 +12,13 @@ _STANDARD: dict[str, dict[str, Any]] = {
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}},
-    "standard": _STANDARD | {"ensemble": {}, "student": {}},
+    "standard": STANDARD_MODELS | {"ensemble": {}, "student": {}},
+    # A pretrained teacher would take hours over the mined pairs, so the small models teach.
+    "best": STANDARD_MODELS
+    | {
+        "cross_encoder": {},
+        "ensemble": {},
+        "small_ensemble": {"architecture": "ensemble", "learns_from": list(STANDARD_MODELS)},
+        "student": {"learns_from": ["small_ensemble", *STANDARD_MODELS]},
+    },
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import psutil
 
-from pairflow.tasks.outputs import say
+from pairflow.progress import say
 from pairflow.workspace import Workspace
 
 

@@ -6,11 +6,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from pairflow.data.labels import LabelKind
 from pairflow.data.reader import open_pairs
 from pairflow.data.storage import download, is_remote
 from pairflow.errors import InputError
+from pairflow.evaluation.pair_tasks.catalog import task_named
 from pairflow.flows.pipeline import prepare_dvc
 from pairflow.flows.presets import PRESETS
+from pairflow.models.candidates import plan_candidates
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
@@ -47,15 +50,19 @@ def init_workspace(
             )
     if preset not in PRESETS:
         raise InputError(f"Unknown preset {preset}. Choose from: {', '.join(PRESETS)}.")
+    kind = task_named(task).label_kind
     reading = ReadSettings().with_options(read or {})
     given = {"train": data, "valid": valid, "test": test}
     document = {
         "task": task,
-        "data": {part: _keep(file, part, folder, reading) for part, file in given.items() if file},
+        "data": {
+            part: _keep(file, part, folder, reading, kind) for part, file in given.items() if file
+        },
         "read": reading.model_dump(),
         "train": {"candidates": candidates or PRESETS[preset]},
     }
     settings = validate_settings(document, "init")
+    plan_candidates(settings)  # a preset may need an extra
     try:
         write_workspace_files(folder, settings)
         if not (folder / ".gitignore").exists():
@@ -72,14 +79,14 @@ def write_workspace_files(folder: Path, settings: Settings) -> None:
     (folder / PARAMS_FILE).write_bytes(render_settings(settings).encode())
 
 
-def _keep(location: str, part: str, folder: Path, reading: ReadSettings) -> str:
+def _keep(location: str, part: str, folder: Path, reading: ReadSettings, kind: LabelKind) -> str:
     """The location as params.yaml holds it. A file stays where it is, so that it can grow."""
     if location.startswith("https://"):
         name = PurePosixPath(unquote(urlsplit(location).path)).name
         copy = folder / "data" / f"{part}-{name}"
         download(location, copy)
         location = str(copy)
-    with open_pairs(location, reading, labelled=True):
+    with open_pairs(location, reading, labelled=True, kind=kind):
         pass
     if is_remote(location):
         return location

@@ -9,15 +9,19 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
+from pairflow.cores import usable_cores
 from pairflow.errors import PairflowError
 from pairflow.flows.cluster import count_workers, threads_for_each
 from pairflow.flows.remote import remote_workers
 from pairflow.flows.submitting import submit_each
 from pairflow.models.candidates import plan_candidates, round_of
+from pairflow.models.catalog import Round
+from pairflow.progress import say
 from pairflow.settings.candidates import Candidate
+from pairflow.tasks.cache import drop_outdated
 from pairflow.tasks.exchange import open_exchange
-from pairflow.tasks.fit import drop_outdated
-from pairflow.tasks.outputs import fresh_folder, say
+from pairflow.tasks.outputs import fresh_folder
+from pairflow.tasks.parts import read_task
 from pairflow.tasks.publish import publish_reports
 from pairflow.tasks.register import register_winners
 from pairflow.tasks.remote_training import receive_result, send_inputs, train_on_worker
@@ -47,30 +51,32 @@ def train_flow(folder: str, chosen: list[str]) -> None:
     finished: list[str] = []
     failures: dict[str, str] = {}
     in_rounds = sorted(plan.items(), key=lambda item: round_of(item[1]))
-    with _trainers(workspace, len(plan)) as (submit, workers):
-        for _, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
+    with _trainers(workspace, plan) as (submit, workers):
+        for round, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
             current = dict(candidates)
-            failures |= _train_round(submit, current, finished, workers)
+            takes_turns = round is Round.PRETRAINED and not workspace.settings.compute.scheduler
+            failures |= _train_round(submit, current, finished, 1 if takes_turns else workers)
             finished = finished + [name for name in current if name not in failures]
-            if not finished:
-                raise PairflowError("Every candidate failed. The causes are above.")
+    if not finished:
+        raise PairflowError("Every candidate failed. The causes are above.")
     results = [Result.read(workspace.artifacts, name) for name in finished]
-    ranked = rank(results, workspace.settings.train)
+    ranked = rank(results, workspace.settings.train, read_task(workspace.artifacts))
     publish_reports(workspace, ranked, failures)
     register_winners(workspace, ranked)
 
 
 @contextmanager
-def _trainers(workspace: Workspace, jobs: int) -> Iterator[tuple[Submit, int]]:
+def _trainers(workspace: Workspace, plan: dict[str, Candidate]) -> Iterator[tuple[Submit, int]]:
     """How to start a candidate, and how many can run at once."""
     compute = workspace.settings.compute
 
     def here(name: str, candidate: Candidate, earlier: list[str]) -> PrefectFuture:
-        threads = threads_for_each()
+        alone = round_of(candidate) is Round.PRETRAINED
+        threads = usable_cores(compute.workers) if alone else threads_for_each()
         return train_candidate.submit(str(workspace.folder), name, candidate, earlier, threads)
 
     if not compute.scheduler:
-        yield here, count_workers(workspace, jobs)
+        yield here, count_workers(workspace, len(plan))
         return
     with (
         open_exchange(workspace, "train") as exchange,
@@ -85,7 +91,7 @@ def _trainers(workspace: Workspace, jobs: int) -> Iterator[tuple[Submit, int]]:
             say(f"{name}: done")
 
         count = workers.count()
-        send_inputs(workspace, exchange)
+        send_inputs(workspace, exchange, plan.values())
         yield train_remotely.submit, count
 
 

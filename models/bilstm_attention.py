@@ -2,11 +2,12 @@
 
 from torch import Tensor
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import BiLstm
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Classifier, Matching
 from pairflow.models.layers.pooling import AttentionPooling
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 
 class BiLstmAttention(Network):
@@ -16,8 +17,8 @@ class BiLstmAttention(Network):
         self.embed = TokenEmbedding(blueprint)
         self.encode = BiLstm(self.embed.size, options.width)
         self.pool = AttentionPooling(self.encode.size)
-        self.match = Matching(options.matching, self.pool.size)
-        self.classify = Classifier(self.match.size, options.width, options.dropout)
+        self.match = Matching(blueprint, self.pool.size, options.matching)
+        self.classify = Classifier(blueprint, self.match.size)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         states, mask = self.embed(tokens, overlap)

@@ -1,28 +1,42 @@
-"""A network's vocabularies and starting vectors."""
+"""What a network is built from: its options, its task and its starting vectors."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from pairflow.errors import PairflowError
-from pairflow.models.batches import FIRST_TOKEN
+from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.models.model import Job
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.token_batches import FIRST_TOKEN, TokenEncoding
+from pairflow.settings.candidates import Candidate
 from pairflow.text.vectors import Vectors, Vocabulary
 
 _SPREAD = 0.4
 
 
-def draw_blueprint(kind: type[Network], job: Job) -> tuple[Blueprint, dict[str, Vocabulary]]:
+@dataclass(frozen=True)
+class Blueprint:
+    options: Candidate
+    task: Task
+    vectors: list[np.ndarray] = field(default_factory=list)
+    """Starting vectors for each channel, a row for each token id."""
+    features: np.ndarray | None = None
+    """The training pairs' dense features, for scaling."""
+
+
+def draw_blueprint(job: Job, input_names: list[str]) -> tuple[Blueprint, TokenEncoding]:
     generator = np.random.default_rng(job.seed)
-    styles = job.candidate.tokens.split("+") if kind.uses_tokens else []
+    styles = job.candidate.tokens.split("+") if "tokens" in input_names else []
     channels = {style: _starting_vectors(job, style, generator) for style in styles}
-    features = job.train.inputs.dense if kind.uses_features else np.empty((0, 0))
+    features = job.train.inputs.dense if "features" in input_names else None
     matrices = [vectors.matrix / np.float32(len(styles) ** 0.5) for vectors in channels.values()]
     vocabularies = {style: vectors.vocabulary for style, vectors in channels.items()}
-    return Blueprint(job.candidate, matrices, features), vocabularies
+    encoding = TokenEncoding(vocabularies, job.candidate.stand_ins)
+    return Blueprint(job.candidate, job.task, matrices, features), encoding
 
 
 def _starting_vectors(job: Job, style: str, generator: np.random.Generator) -> Vectors:
-    """The matrix has rows for padding and the unknown token before those of the vocabulary."""
+    """The rows are padding, the unknown token, the vocabulary and then the stand-ins."""
     source = job.candidate.vectors
     learned = Vectors.load(job.vectors_folder, f"word2vec-{style}")
     given = learned if source == "random" else Vectors.load(job.vectors_folder, f"{source}-{style}")
@@ -34,7 +48,7 @@ def _starting_vectors(job: Job, style: str, generator: np.random.Generator) -> V
     vocabulary = Vocabulary(
         list(dict.fromkeys(learned.vocabulary.tokens + given.vocabulary.tokens))
     )
-    shape = (FIRST_TOKEN + len(vocabulary.tokens), given.matrix.shape[1])
+    shape = (FIRST_TOKEN + len(vocabulary.tokens) + job.candidate.stand_ins, given.matrix.shape[1])
     matrix = generator.normal(size=shape).astype(np.float32)
     if source != "random":
         centred = given.matrix - given.matrix.mean(axis=0)

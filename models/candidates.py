@@ -1,14 +1,19 @@
 """From the train settings to the named candidates of a run."""
 
 import itertools
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from pairflow.errors import InputError
-from pairflow.models.catalog import ARCHITECTURES, Architecture
-from pairflow.settings.candidates import Candidate
+from pairflow.evaluation.pair_tasks.catalog import check_task_settings, task_named
+from pairflow.extras import require_pretrained
+from pairflow.models.catalog import ARCHITECTURES, Architecture, Round
+from pairflow.models.search_space import search_space, with_options
+from pairflow.settings.candidates import Candidate, Range
 from pairflow.settings.file import describe_problem
 from pairflow.settings.schema import Settings
 
@@ -18,6 +23,7 @@ def plan_candidates(settings: Settings, chosen: list[str] | None = None) -> dict
 
     A chosen name may also be that of an architecture.
     """
+    check_task_settings(settings)
     listed = {name: given or Candidate() for name, given in settings.train.candidates.items()}
     for entry in settings.train.grid:
         listed = listed | {name: c for name, c in _expand(entry) if name not in listed}
@@ -29,12 +35,23 @@ def plan_candidates(settings: Settings, chosen: list[str] | None = None) -> dict
     if not listed:
         raise InputError("params.yaml has no train.candidates. Add one, such as `esim: {}`.")
     plan = {name: complete(name, candidate, settings) for name, candidate in listed.items()}
-    if all(map(round_of, plan.values())):
+    if min(map(round_of, plan.values())) >= Round.ENSEMBLE:
         raise InputError(f"{min(plan)} learns from other candidates. Add one, such as esim.")
+    for name, candidate in plan.items():
+        earlier = [other for other in plan if round_of(plan[other]) < round_of(candidate)]
+        wanted = candidate.learns_from or []
+        # Choosing a few candidates for one run may leave out some that others learn from.
+        if (missing := [n for n in wanted if n not in earlier]) and not chosen:
+            raise InputError(
+                f"params.yaml, candidate {name}: it cannot learn from {missing[0]}. "
+                f"Choose from: {', '.join(earlier)}."
+            )
+    if settings.featurize.encoder:
+        require_pretrained("transformers", "featurize.encoder")
     return plan
 
 
-def round_of(candidate: Candidate) -> int:
+def round_of(candidate: Candidate) -> Round:
     return ARCHITECTURES[str(candidate.architecture)].round
 
 
@@ -48,18 +65,23 @@ def complete(name: str, given: Candidate, settings: Settings) -> Candidate:
             f"{place}: {architecture_name} has no option {min(foreign)}. "
             f"Its options are: {', '.join(sorted(architecture.options))}."
         )
-    if given.tokens == "word":
+    if architecture.round is Round.PRETRAINED:
+        require_pretrained("transformers", f"The candidate {name}")
+    if given.tokens == "word" and "vectors" in architecture.options:
         options.setdefault("vectors", "fasttext")
     seed = settings.seed if given.seed is None else given.seed
     filled = architecture.defaults | options | {"architecture": architecture_name, "seed": seed}
     candidate = Candidate.model_validate(filled)
-    if conflict := _find_conflict(candidate, settings):
+    if conflict := _find_conflict(candidate, settings) or _find_bad_search(candidate, settings):
         raise InputError(f"{place}: {conflict}")
     return candidate
 
 
 def options_in_use(candidate: Candidate) -> dict[str, Any]:
-    return candidate.model_dump(include=set(ARCHITECTURES[str(candidate.architecture)].options))
+    options = candidate.model_dump(include=set(ARCHITECTURES[str(candidate.architecture)].options))
+    if candidate.model and (path := Path(candidate.model).expanduser()).is_absolute():
+        options["model"] = path.name  # a bundle does not say where the user's files are
+    return options
 
 
 def _find_conflict(candidate: Candidate, settings: Settings) -> str | None:
@@ -69,8 +91,32 @@ def _find_conflict(candidate: Candidate, settings: Settings) -> str | None:
         return "fastText vectors are learned for words only. Add `tokens: word`."
     if candidate.positive_weight and candidate.class_weights != "fixed":
         return "positive_weight is only used with fixed weights. Add `class_weights: fixed`."
+    if candidate.class_weights != "none" and not task_named(settings.task).is_binary:
+        return f"class_weights are for yes-or-no labels, which {settings.task} has not. Remove it."
     if candidate.class_weights == "boosted" and "epochs" not in options_in_use(candidate):
         return "only networks have epochs to boost weights after. Use `class_weights: fixed`."
+    return None
+
+
+def _find_bad_search(candidate: Candidate, settings: Settings) -> str | None:
+    if not candidate.search:
+        return None
+    accepted = options_in_use(candidate).keys() - {"search", "seed", "learns_from", "mined_pairs"}
+    if foreign := candidate.search.space.keys() - accepted:
+        names = ", ".join(sorted(accepted))
+        return f"it has no option {min(foreign)} to search. Choose from: {names}."
+    for name, values in search_space(candidate).items():
+        if isinstance(values, Range):
+            if values.low > values.high or name == "width":
+                return f"give the search of {name} a list of choices, or low below high."
+            values = [values.low, values.high]
+        for value in values:
+            try:
+                tried = with_options(candidate, {name: value})
+            except ValidationError as error:
+                return f"in its search, {describe_problem(error.errors()[0], Candidate)}"
+            if conflict := _find_conflict(tried, settings):
+                return f"in its search, {conflict}"
     return None
 
 
@@ -94,6 +140,8 @@ def _expand(entry: dict[str, Any]) -> Iterator[tuple[str, Candidate]]:
             raise InputError(f"{place}: {describe_problem(error.errors()[0], Candidate)}") from None
         accepted = _architecture(combination.architecture, place).options
         options = {key: getattr(combination, key) for key in choices if key in accepted}
-        parts = [f"{key}={value}".lower() for key, value in options.items()]
+        parts = [
+            re.sub(r"[^\w.+=-]+", "_", f"{key}={value}".lower()) for key, value in options.items()
+        ]
         name = "-".join([str(combination.architecture), *parts])
         yield name, Candidate(architecture=combination.architecture, **options)

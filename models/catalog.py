@@ -1,24 +1,49 @@
 """Every architecture, listed once, with the options that it accepts."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
+
+
+class Round(IntEnum):
+    """The order of training. The last two learn from the candidates before them."""
+
+    SMALL = 0
+    PRETRAINED = 1
+    """One at a time, on all the cores."""
+    ENSEMBLE = 2
+    STUDENT = 3
 
 
 @dataclass(frozen=True)
 class Architecture:
     source: str
-    """A `Network` class, or a function that returns a `Model`. Imported only to train."""
+    """A `Network` class, or a function that returns a `Model`. Imported only to train.
+
+    The ensemble has none: it is blended, not trained.
+    """
     options: frozenset[str]
     defaults: dict[str, object] = field(default_factory=dict)
     """Where they differ from those of `Candidate`."""
-    round: int = 0
-    """A later round learns from the candidates of the earlier ones."""
+    round: Round = Round.SMALL
 
 
-_ANY = frozenset({"seed", "class_weights", "positive_weight"})
+_ANY = frozenset({"seed", "class_weights", "positive_weight", "search"})
 _TREES = _ANY | {"trees", "leaves"}
-_NETWORK = _ANY | {"width", "dropout", "epochs", "patience", "batch_size", "learning_rate"}
-_TEXT = _NETWORK | {"tokens", "vectors", "freeze_vectors", "overlap_flags", "adversarial"}
+_STEPS = _ANY | {"dropout", "epochs", "patience", "batch_size", "learning_rate"}
+_NETWORK = _STEPS | {"width"}
+_TEXT = _NETWORK | {
+    "tokens",
+    "vectors",
+    "freeze_vectors",
+    "overlap_flags",
+    "adversarial",
+    "stand_ins",
+}
 _SIAMESE = _TEXT | {"matching", "pooling"}
+_FINE_TUNED = _STEPS | {"model", "layers"}
+# These go by distances, in which one vector for all unknown tokens would make them look alike.
+_BY_DISTANCE: dict[str, object] = {"stand_ins": 1024}
+_GENTLY: dict[str, object] = {"learning_rate": 5e-5, "dropout": 0.0}
 
 ARCHITECTURES = {
     "boosted_trees": Architecture(
@@ -45,11 +70,57 @@ ARCHITECTURES = {
         _TEXT | {"encoder", "pooling", "pretraining"},
         {"pretraining": 1.0, "adversarial": 1.5},
     ),
-    "ensemble": Architecture("pairflow.models.ensemble:blend", frozenset({"members"}), round=1),
+    "bm25": Architecture(
+        "pairflow.models.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
+    ),
+    "tfidf": Architecture(
+        "pairflow.models.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
+    ),
+    "malstm": Architecture("pairflow.models.malstm:MaLstm", _TEXT, _BY_DISTANCE),
+    "siamese_cbow": Architecture(
+        "pairflow.models.siamese_cbow:SiameseCbow",
+        _TEXT - {"width"},
+        _BY_DISTANCE | {"learning_rate": 0.01, "dropout": 0.0, "overlap_flags": False},
+    ),
+    "multi_perspective_cnn": Architecture(
+        "pairflow.models.multi_perspective_cnn:MultiPerspectiveCnn", _TEXT
+    ),
+    "word_interaction": Architecture(
+        "pairflow.models.word_interaction:WordInteraction", _TEXT, _BY_DISTANCE
+    ),
+    "scqa": Architecture("pairflow.models.scqa:Scqa", _TEXT, _BY_DISTANCE),
+    "match_lstm": Architecture("pairflow.models.match_lstm:MatchLstm", _TEXT),
+    "attention_over_attention": Architecture(
+        "pairflow.models.attention_over_attention:AttentionOverAttention", _TEXT
+    ),
+    "memory_network": Architecture("pairflow.models.memory_network:MemoryNetwork", _TEXT),
+    "hierarchical_attention": Architecture(
+        "pairflow.models.hierarchical_attention:HierarchicalAttention", _TEXT - {"tokens"}
+    ),
+    "echo_state": Architecture(
+        "pairflow.models.echo_state:EchoState",
+        _NETWORK - {"dropout"} | {"tokens", "vectors"},
+        _BY_DISTANCE
+        | {"width": 384, "dropout": 0.0, "freeze_vectors": True, "overlap_flags": False},
+    ),
+    "cross_encoder": Architecture(
+        "pairflow.models.pretrained.cross_encoder:CrossEncoder",
+        _FINE_TUNED,
+        _GENTLY,
+        Round.PRETRAINED,
+    ),
+    "bi_encoder": Architecture(
+        "pairflow.models.pretrained.bi_encoder:BiEncoder", _FINE_TUNED, _GENTLY, Round.PRETRAINED
+    ),
+    "ensemble": Architecture(
+        "",
+        frozenset({"members", "learns_from"}),
+        round=Round.ENSEMBLE,
+    ),
     "student": Architecture(
         "pairflow.models.student:Student",
-        _TEXT | {"mined_pairs"},
+        _TEXT | {"mined_pairs", "learns_from"},
         {"width": 64, "dropout": 0.0, "batch_size": 128, "epochs": 5, "learning_rate": 4e-3},
-        round=2,
+        round=Round.STUDENT,
     ),
 }

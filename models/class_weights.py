@@ -1,4 +1,4 @@
-"""How much a matching pair counts in the loss, against 1 for the others."""
+"""How much a pair labelled 1 counts in the loss, against 1 for the others."""
 
 import numpy as np
 
@@ -15,6 +15,11 @@ class ClassWeights:
         self.positive = 1.0
         if candidate.class_weights == "fixed":
             self.positive = candidate.positive_weight or float(1 / targets.mean() - 1)
+
+    def of(self, targets: np.ndarray) -> np.ndarray:
+        if self.positive == 1:  # always so where the labels are not yes or no
+            return np.ones(len(targets))
+        return 1 + (self.positive - 1) * targets
 
     def update(self, labels: np.ndarray, logits: np.ndarray) -> None:
         """Weight boosting: the label that validates worse counts for more in the next epoch."""

@@ -2,9 +2,10 @@
 
 from torch import Tensor
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Classifier
 from pairflow.models.layers.siamese import Siamese
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 
 class Dual(Network):
@@ -12,7 +13,7 @@ class Dual(Network):
         super().__init__(blueprint)
         options = blueprint.options
         self.compare = Siamese(blueprint, options.encoder)
-        self.classify = Classifier(self.compare.size, options.width, options.dropout)
+        self.classify = Classifier(blueprint, self.compare.size)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         return self.classify(self.compare(tokens, overlap))

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import build_encoder
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Alignment, Classifier, Matching
 from pairflow.models.layers.pooling import Pooling, masked_mean
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 
 class Esim(Network):
@@ -19,8 +20,8 @@ class Esim(Network):
         self.align = Alignment(self.embed.size + self.encode.size, options.width)
         self.compose = build_encoder(options.encoder, options.width, options.width)
         self.pool = Pooling(options.pooling, self.compose.size)
-        self.match = Matching("three_way", self.pool.size + self.compose.size)
-        self.classify = Classifier(self.match.size, options.width, options.dropout)
+        self.match = Matching(blueprint, self.pool.size + self.compose.size)
+        self.classify = Classifier(blueprint, self.match.size)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         embedded, mask = self.embed(tokens, overlap)  # [2B, L, size]

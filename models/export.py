@@ -1,32 +1,58 @@
-"""From a PyTorch network to its ONNX graph."""
+"""From a PyTorch module to its ONNX graph, checked against it."""
 
 import inspect
 import io
 import warnings
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 
-from pairflow.models.batches import Batch
-from pairflow.models.network import Network
+from pairflow.errors import PairflowError
+from pairflow.graph import Batch, Graph
 
-_TEXT_AXES = {0: "texts", 1: "length"}
-_AXES = {"tokens": _TEXT_AXES, "overlap": _TEXT_AXES, "features": {0: "pairs"}}
+_TOLERANCE = 4e-4  # in a logit, which moves a probability by at most a quarter as much
 
 
-def export_graph(network: Network, example: Batch) -> bytes:
-    names = list(inspect.signature(network.forward).parameters)
-    graph = io.BytesIO()
-    # The tracing exporter takes a fraction of a second and keeps an LSTM's length free. Its
-    # warnings are about what tracing can miss; the trainer checks the result instead.
+def run(module: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    """On the module's device, with those of the batch's arrays that it takes."""
+    device = next(module.parameters()).device
+    names = inspect.signature(module.forward).parameters
+    return module(*(torch.from_numpy(batch[name]).to(device) for name in names))
+
+
+@torch.no_grad()
+def export_graph(module: torch.nn.Module, batches: Sequence[Batch]) -> Graph:
+    """Traced on the first batch. The others, of other shapes, show what tracing missed."""
+    names = list(inspect.signature(module.cpu().eval().forward).parameters)
+    axes = {
+        name: {0: "pairs"} if name == "features" else {0: "rows", 1: "length"} for name in names
+    }
+    content = io.BytesIO()
+    # The tracing exporter takes a fraction of a second and keeps an LSTM's length free.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network.cpu().eval(),
-            tuple(torch.from_numpy(example[name]) for name in names),
-            graph,  # type: ignore[arg-type]
+            module,
+            tuple(torch.from_numpy(batches[0][name]) for name in names),
+            content,  # type: ignore[arg-type]
             input_names=names,
-            output_names=["logits"],
-            dynamic_axes={name: _AXES[name] for name in names} | {"logits": {0: "pairs"}},
+            output_names=["outputs"],
+            dynamic_axes=axes | {"outputs": {0: "results"}},
             opset_version=17,
             dynamo=False,
         )
-    return graph.getvalue()
+    graph = Graph(content.getvalue())
+    for batch in batches:
+        gap = np.abs(graph.run(batch) - run(module, batch).numpy()).max()
+        if not gap <= _TOLERANCE:
+            raise PairflowError(
+                f"the exported network's outputs are up to {gap:.2g} from PyTorch's"
+            )
+    return graph
+
+
+def sample_rows(lengths: np.ndarray) -> list[np.ndarray]:
+    """Rows for `export_graph`'s batches: mixed lengths, then the shortest and the longest."""
+    order = np.argsort(lengths, kind="stable")
+    spread = order[np.linspace(0, len(order) - 1, 24).astype(int)]
+    return [spread[[0, 12]], order[:1], spread[:18], spread[18:]]

@@ -3,22 +3,21 @@
 import torch
 from torch import Tensor
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.inputs import FeatureEmbedding
 from pairflow.models.layers.matching import Classifier
 from pairflow.models.layers.siamese import Siamese
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 
 class Mix(Network):
-    uses_features = True
-
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.compare = Siamese(blueprint, options.encoder)
         self.describe = FeatureEmbedding(blueprint)
         size = self.compare.size + self.describe.size
-        self.classify = Classifier(size, options.width, options.dropout)
+        self.classify = Classifier(blueprint, size)
 
     def forward(self, tokens: Tensor, overlap: Tensor, features: Tensor) -> Tensor:
         evidence = [self.compare(tokens, overlap), self.describe(features)]

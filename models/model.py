@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from pairflow.evaluation.pair_tasks.task import Predictions, Task
 from pairflow.features.inputs import Inputs
 from pairflow.settings.candidates import Candidate
 
@@ -21,6 +22,10 @@ class Model(Protocol):
     @property
     def uses_features(self) -> bool: ...
 
+    @property
+    def is_heavy(self) -> bool:
+        """Whether it holds a pretrained transformer, which is a hundred times slower."""
+
     def logits(self, inputs: Inputs) -> np.ndarray: ...
 
     def save(self, folder: Path) -> None:
@@ -31,15 +36,23 @@ class Model(Protocol):
 class Examples:
     inputs: Inputs
     targets: np.ndarray
-    """Labels, or a teacher's probabilities."""
+    """From the labels, or a teacher's scores."""
+
+    def predictions(
+        self, task: Task, scores: np.ndarray, threshold: float | None = None
+    ) -> Predictions:
+        return Predictions(task, self.targets, self.inputs.pairs.a, scores, threshold)
 
 
 @dataclass(frozen=True)
 class Job:
     candidate: Candidate
+    task: Task
     train: Examples
     valid: Examples
     vectors_folder: Path
+    workspace: Path
+    """Where the relative path of a pretrained model starts."""
     seed: int
     threads: int
     device: str
@@ -47,3 +60,14 @@ class Job:
     """Called with the steps done and the steps planned."""
     record: Callable[[dict[str, float]], None]
     """Called with each point of the learning curve."""
+    say: Callable[[str], None]
+
+    def quality(self, valid_scores: np.ndarray) -> float:
+        return self.valid.predictions(self.task, valid_scores).measure(self.task.watched)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    candidate: Candidate
+    """With the options that training filled in or searched for."""

@@ -1,39 +1,59 @@
 """The base of every neural architecture."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+import inspect
+from contextlib import AbstractContextManager, nullcontext
+from typing import Self
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
-from pairflow.settings.candidates import Candidate
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    """What a network is built from."""
-
-    options: Candidate
-    vectors: list[np.ndarray]
-    """Starting vectors for each channel, a row for each token id."""
-    features: np.ndarray
-    """The training pairs' dense features, for scaling. Empty unless the network uses them."""
+from pairflow.models.batches import Encoding
+from pairflow.models.blueprint import Blueprint, draw_blueprint
+from pairflow.models.model import Job
+from pairflow.settings.candidates import USUAL_BATCH_SIZE, Candidate
 
 
 class Network(nn.Module):
-    """`forward` takes what it needs of a batch (see `Batcher`) and returns one logit a pair.
+    """`forward` names the arrays of a batch that it takes, and returns each pair's logits.
 
-    It must give the same logit when the questions are swapped, and ignore padding.
+    It must ignore padding, and compare the two texts only through layers that are symmetric
+    when the task is.
     """
-
-    uses_tokens: ClassVar[bool] = True
-    uses_features: ClassVar[bool] = False
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
+
+    @classmethod
+    def input_names(cls) -> list[str]:
+        return list(inspect.signature(cls.forward).parameters)[1:]
+
+    @classmethod
+    def settle(cls, job: Job) -> Candidate:
+        """Fills in the options that follow the data: 25 epochs for 500 pairs, 2 for 500,000."""
+        usual = int(np.clip(round(190 / len(job.train.inputs) ** (1 / 3)), 2, 25))
+        return job.candidate.where_null(epochs=usual, batch_size=USUAL_BATCH_SIZE)
+
+    @classmethod
+    def build(cls, job: Job) -> tuple[Self, Encoding]:
+        blueprint, encoding = draw_blueprint(job, cls.input_names())
+        return cls(blueprint), encoding
+
+    def rate_share(self, parameter: str) -> float:
+        """A parameter's learning rate, as a multiple of the candidate's."""
+        return 1.0
+
+    def precision(self) -> AbstractContextManager[object]:
+        """What the forward passes of training run under."""
+        return nullcontext()
 
 
 def sides(both: Tensor) -> tuple[Tensor, Tensor]:
     """[2B, ...] to the first questions and the second, each [B, ...]."""
     half = both.shape[0] // 2
     return both[:half], both[half:]
+
+
+def partners(both: Tensor) -> Tensor:
+    """[2B, ...], with the other text of the pair in each text's place."""
+    return torch.cat(sides(both)[::-1])

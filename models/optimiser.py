@@ -1,7 +1,5 @@
 """AdamW over one cycle of the learning rate."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import nn
 
@@ -10,17 +8,25 @@ _LARGEST_GRADIENT = 2.0
 
 
 class Optimiser:
-    def __init__(self, parameters: Iterable[nn.Parameter], peak_rate: float, steps: int) -> None:
+    def __init__(self, shares: dict[nn.Parameter, float], peak_rate: float, steps: int) -> None:
+        """`shares` gives each parameter's rate as a multiple of the common one."""
         self.steps, self.done = steps, 0
-        self._parameters = [parameter for parameter in parameters if parameter.requires_grad]
-        self._peak_rate = peak_rate
-        self._adam = torch.optim.AdamW(self._parameters, fused=True)
+        self._parameters = [parameter for parameter in shares if parameter.requires_grad]
+        groups = [
+            {
+                "params": [p for p in self._parameters if shares[p] == share],
+                "peak": peak_rate * share,
+            }
+            for share in sorted(set(shares.values()))
+        ]
+        self._adam = torch.optim.AdamW(groups, fused=True)
 
     def step(self) -> None:
         """Applies the gradients, then clears them."""
         share = self.done / self.steps
         rate = min(0.05 + 0.95 * share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
-        self._adam.param_groups[0]["lr"] = self._peak_rate * rate
+        for group in self._adam.param_groups:
+            group["lr"] = group["peak"] * rate
         nn.utils.clip_grad_norm_(self._parameters, _LARGEST_GRADIENT, foreach=True)
         self._adam.step()
         self._adam.zero_grad()

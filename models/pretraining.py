@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from pairflow.models.batches import PADDING, UNKNOWN, Batcher
+from pairflow.models.batches import Batcher
 from pairflow.models.optimiser import Optimiser
+from pairflow.models.token_batches import PADDING, UNKNOWN
 
 _HIDDEN_SHARE = 0.2
 _PEAK_RATE = 5e-3
@@ -29,7 +30,7 @@ def pretrain(
     guess = nn.Linear(encode.size, embed.size).to(table.device)
     commonness = nn.Parameter(table.new_zeros(len(table)))
     parameters = chain(embed.parameters(), encode.parameters(), guess.parameters(), [commonness])
-    optimiser = Optimiser(parameters, _PEAK_RATE, steps)
+    optimiser = Optimiser(dict.fromkeys(parameters, 1.0), _PEAK_RATE, steps)
     epochs = (batcher.training_order(batch_size, generator) for _ in count())
     for rows in islice(chain.from_iterable(epochs), steps):
         batch = batcher.batch(rows)

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import BiLstm
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Classifier, Matching
 from pairflow.models.layers.pooling import Pooling
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 _LAYERS = 3
 
@@ -25,8 +26,8 @@ class ShortcutStacked(Network):
             BiLstm(self.embed.size + count * options.width, options.width) for count in below
         )
         self.pool = Pooling(options.pooling, options.width)
-        self.match = Matching("three_way", self.pool.size)
-        self.classify = Classifier(self.match.size, options.width, options.dropout)
+        self.match = Matching(blueprint, self.pool.size)
+        self.classify = Classifier(blueprint, self.match.size)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         embedded, mask = self.embed(tokens, overlap)

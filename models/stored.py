@@ -9,6 +9,7 @@ from pairflow.models.model import Model
 _KINDS = {
     "network": "pairflow.models.exported:ExportedNetwork",
     "trees": "pairflow.models.trees:Trees",
+    "lexical": "pairflow.models.lexical:Lexical",
     "ensemble": "pairflow.models.ensemble:Ensemble",
 }
 

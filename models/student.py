@@ -2,11 +2,12 @@
 
 from torch import Tensor
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import Convolutions
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Alignment, Classifier, Matching
 from pairflow.models.layers.pooling import masked_max
-from pairflow.models.network import Blueprint, Network
+from pairflow.models.network import Network
 
 
 class Student(Network):
@@ -17,8 +18,8 @@ class Student(Network):
         self.encode = Convolutions(self.embed.size, width)
         self.align = Alignment(width, width, lean=True)
         self.compose = Convolutions(width, width)
-        self.match = Matching("three_way", width)
-        self.classify = Classifier(self.match.size, 2 * width, blueprint.options.dropout)
+        self.match = Matching(blueprint, width)
+        self.classify = Classifier(blueprint, self.match.size, 2 * width)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         embedded, mask = self.embed(tokens, overlap)

@@ -8,50 +8,43 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pairflow.errors import PairflowError
-from pairflow.evaluation.calibration import sigmoid
-from pairflow.evaluation.metrics import auc
-from pairflow.models.batches import Batch, Batcher
-from pairflow.models.blueprint import draw_blueprint
+from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.graph import Batch
+from pairflow.models.batches import Batcher
 from pairflow.models.class_weights import ClassWeights
 from pairflow.models.device import choose_device, quick_products
-from pairflow.models.export import export_graph
+from pairflow.models.export import export_graph, run, sample_rows
 from pairflow.models.exported import ExportedNetwork
 from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.optimiser import Optimiser
 from pairflow.models.pretraining import pretrain
-
-_EXPORT_TOLERANCE = 1e-4
+from pairflow.text.batching import by_length
 
 
 def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
+    """The job's options are settled."""
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
-    blueprint, vocabularies = draw_blueprint(kind, job)
-    network = kind(blueprint).to(choose_device(job.device))
+    device = choose_device(job.device)
+    network, encoding = kind.build(job)
     train, valid = (
-        Batcher(examples.inputs, vocabularies, kind.uses_features)
-        for examples in (job.train, job.valid)
+        encoding.batcher(examples.inputs, kind.input_names()) for examples in (job.train, job.valid)
     )
     with quick_products():
-        _optimise(network, train, valid, job)
-    exported = ExportedNetwork(export_graph(network, valid.batch(np.arange(2))), vocabularies)
-    gap = np.abs(
-        sigmoid(exported.logits(job.valid.inputs)) - sigmoid(predict(network, valid))
-    ).max()
-    if not gap <= _EXPORT_TOLERANCE:
-        raise PairflowError(f"the exported network's scores are up to {gap:.2g} from PyTorch's")
-    return exported
+        _optimise(network.to(device), train, valid, job)
+    graph = export_graph(network, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
+    return ExportedNetwork(graph, encoding)
 
 
 def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> None:
     """Leaves the network with the weights of its best epoch."""
     options, targets = job.candidate, job.train.targets.astype(np.float32)
-    epochs = options.epochs or _epochs_for(len(targets))
-    steps = epochs * math.ceil(len(targets) / options.batch_size)
+    epochs, batch_size = options.epochs, options.batch_size
+    assert epochs and batch_size
+    steps = math.ceil(epochs * math.ceil(len(targets) / batch_size))
     early_steps = round(options.pretraining * steps)
     generator = np.random.default_rng(job.seed)
 
@@ -59,46 +52,43 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
         job.progress(done, early_steps + steps)
 
     if early_steps:
-        pretrain(network, train, options.batch_size, early_steps, generator, progress)
-    optimiser = Optimiser(network.parameters(), options.learning_rate, steps)
+        pretrain(network, train, batch_size, early_steps, generator, progress)
+    shares = {parameter: network.rate_share(name) for name, parameter in network.named_parameters()}
+    optimiser = Optimiser(shares, options.learning_rate, steps)
     weights = ClassWeights(options, targets)
-    best_auc, best_epoch, best_state = -1.0, 0, {}
-    for epoch in range(1, epochs + 1):
+    best_quality, best_epoch, best_state = -np.inf, 0, {}
+    for epoch in range(1, math.ceil(epochs) + 1):
         network.train()
         losses = []
-        for rows in train.training_order(options.batch_size, generator):
-            learn = partial(_add_gradients, network, train.batch(rows), targets[rows], weights)
+        for rows in train.training_order(batch_size, generator)[: steps - optimiser.done]:
+            batch, wanted = train.batch(rows, generator), targets[rows]
+            learn = partial(_add_gradients, network, job.task, batch, wanted, weights.of(wanted))
             losses.append(learn())
             if options.adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
                 with _vectors_made_worse(network, options.adversarial):
                     learn()
             optimiser.step()
             progress(early_steps + optimiser.done)
-        valid_logits = predict(network, valid)
+        valid_logits = _predict(network, valid)
         if not np.isfinite(valid_logits).all():
             raise PairflowError(f"training diverged in epoch {epoch}. Lower learning_rate.")
-        valid_auc = auc(job.valid.targets, valid_logits)
-        job.record({"epoch": epoch, "loss": float(np.mean(losses)), "valid_auc": valid_auc})
+        quality = job.quality(job.task.link(valid_logits))
+        job.record({"epoch": epoch, "loss": float(np.mean(losses)), "valid_quality": quality})
         weights.update(job.valid.targets, valid_logits)
-        if valid_auc >= best_auc:
-            best_auc, best_epoch, best_state = valid_auc, epoch, copy.deepcopy(network.state_dict())
+        if quality >= best_quality:
+            best_quality, best_epoch = quality, epoch
+            best_state = copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= options.patience:
             break
     network.load_state_dict(best_state)
 
 
-def _epochs_for(pairs: int) -> int:
-    """25 for 500 pairs, 6 for 30,000 and 2 for 500,000."""
-    return int(np.clip(round(190 / pairs ** (1 / 3)), 2, 25))
-
-
 def _add_gradients(
-    network: Network, batch: Batch, targets: np.ndarray, weights: ClassWeights
+    network: Network, task: Task, batch: Batch, targets: np.ndarray, weights: np.ndarray
 ) -> float:
-    logits = run(network, batch)
-    loss = binary_cross_entropy_with_logits(
-        logits, logits.new_tensor(targets), pos_weight=logits.new_tensor(weights.positive)
-    )
+    with network.precision():
+        logits = run(network, batch).float()
+    loss = (task.losses(logits, logits.new_tensor(targets)) * logits.new_tensor(weights)).mean()
     loss.backward()
     return loss.item()
 
@@ -115,15 +105,10 @@ def _vectors_made_worse(network: Network, distance: float) -> Iterator[None]:
         table.data -= move
 
 
-def run(network: Network, batch: Batch) -> torch.Tensor:
-    device = next(network.parameters()).device
-    return network(**{name: torch.from_numpy(array).to(device) for name, array in batch.items()})
-
-
 @torch.no_grad()
-def predict(network: Network, batcher: Batcher) -> np.ndarray:
-    network.eval()
-    logits = np.empty(len(batcher.lengths), dtype=np.float32)
-    for rows in batcher.scoring_order():
-        logits[rows] = run(network, batcher.batch(rows)).cpu().numpy()
-    return logits
+def _predict(network: Network, batcher: Batcher) -> np.ndarray:
+    def logits(rows: np.ndarray) -> np.ndarray:
+        return run(network, batcher.batch(rows)).float().cpu().numpy()
+
+    with network.eval().precision():
+        return by_length(logits, batcher.lengths)

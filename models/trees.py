@@ -1,5 +1,6 @@
 """Boosted trees and a random forest on all the features, both by LightGBM."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,26 +19,30 @@ _TREES_PER_EPOCH = 50
 @dataclass(frozen=True)
 class Trees:
     booster: lightgbm.Booster
+    scale: float
+    """1 for boosting. A forest's raw output is the sum of its trees, and not yet their mean."""
     kind = "trees"
     uses_features = True
+    is_heavy = False
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        chances = np.asarray(self.booster.predict(_columns(inputs), num_threads=1))
-        chances = chances.clip(1e-9, 1 - 1e-9)
-        return np.log(chances / (1 - chances))
+        raw = self.booster.predict(_columns(inputs), raw_score=True, num_threads=1)
+        return np.asarray(raw) * self.scale
 
     def save(self, folder: Path) -> None:
         (folder / "trees.txt").write_bytes(self.booster.model_to_string().encode())
+        (folder / "scale.json").write_text(json.dumps(self.scale))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(lightgbm.Booster(model_str=(folder / "trees.txt").read_bytes().decode()))
+        booster = lightgbm.Booster(model_str=(folder / "trees.txt").read_bytes().decode())
+        return cls(booster, json.loads((folder / "scale.json").read_bytes()))
 
 
 def train_boosted_trees(job: Job) -> Trees:
     stop = lightgbm.early_stopping(job.candidate.patience * _TREES_PER_EPOCH, verbose=False)
     rules = {"learning_rate": job.candidate.learning_rate, "feature_fraction": 0.2, "lambda_l2": 5}
-    return _train(job, rules, [stop])
+    return Trees(_train(job, rules, [stop]), 1.0)
 
 
 def train_random_forest(job: Job) -> Trees:
@@ -47,23 +52,31 @@ def train_random_forest(job: Job) -> Trees:
         "bagging_freq": 1,
         "feature_fraction": 0.2,
     }
-    return _train(job, rules, [])
+    booster = _train(job, rules, [])
+    return Trees(booster, 1 / max(booster.current_iteration(), 1))
 
 
-def _train(job: Job, rules: dict[str, Any], callbacks: list[Any]) -> Trees:
+def _train(job: Job, rules: dict[str, Any], callbacks: list[Any]) -> lightgbm.Booster:
     options = job.candidate
 
     def report(state: Any) -> None:
         job.progress(state.iteration + 1, options.trees)
         epochs, rest = divmod(state.iteration + 1, _TREES_PER_EPOCH)
         if not rest:
-            job.record({"epoch": epochs, "valid_auc": float(state.evaluation_result_list[0][2])})
+            job.record(
+                {"epoch": epochs, "valid_quality": float(state.evaluation_result_list[0][2])}
+            )
 
-    train = lightgbm.Dataset(_columns(job.train.inputs), job.train.targets)
-    booster = lightgbm.train(
+    def judge(scores: np.ndarray, _: object) -> tuple[str, float, bool]:
+        return "quality", job.quality(scores), True
+
+    objective, labels = job.task.boosting(job.train.targets)
+    train = lightgbm.Dataset(_columns(job.train.inputs), labels)
+    valid = train.create_valid(_columns(job.valid.inputs), job.task.boosting(job.valid.targets)[1])
+    return lightgbm.train(
         {
-            "objective": "binary",
-            "metric": "auc",
+            **objective,
+            "metric": "None",
             "num_leaves": options.leaves,
             "min_data_in_leaf": 5,
             "max_bin": 63,
@@ -77,10 +90,10 @@ def _train(job: Job, rules: dict[str, Any], callbacks: list[Any]) -> Trees:
         },
         train,
         options.trees,
-        valid_sets=[train.create_valid(_columns(job.valid.inputs), job.valid.targets)],
+        valid_sets=[valid],
+        feval=judge,
         callbacks=[report, *callbacks],
     )
-    return Trees(booster)
 
 
 def _columns(inputs: Inputs) -> csr_matrix:

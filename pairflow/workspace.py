@@ -58,3 +58,8 @@ class Workspace:
 def read_settings(folder: Path) -> ReadSettings:
     """The workspace's way of reading files, or the default outside a workspace."""
     return Workspace(folder).settings.read if (folder / PARAMS_FILE).is_file() else ReadSettings()
+
+
+def task_name(folder: Path) -> str:
+    """The workspace's task, or the default outside a workspace."""
+    return Workspace(folder).settings.task if (folder / PARAMS_FILE).is_file() else "match"

@@ -5,62 +5,79 @@ import time
 
 from threadpoolctl import threadpool_limits
 
-from pairflow.models.ensemble import blend
+from pairflow.errors import PairflowError
+from pairflow.models.candidates import round_of
+from pairflow.models.catalog import Round
+from pairflow.models.ensemble import Ensemble
 from pairflow.models.stored import load_model
 from pairflow.registry.bundle import Bundle
 from pairflow.settings.candidates import Candidate
-from pairflow.tasks.distil import make_lessons
+from pairflow.tasks.distil import lessons_key, make_lessons
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.fit import fit_candidate
+from pairflow.tasks.held_out import held_out_logits
 from pairflow.tasks.package import package_model
+from pairflow.tasks.parts import held_out_parts, read_task
 from pairflow.tasks.results import Result
-from pairflow.tasks.source_hash import hash_source
 from pairflow.workspace import Workspace
 
 
 def run_candidate(
     workspace: Workspace, name: str, candidate: Candidate, earlier: list[str], threads: int
 ) -> None:
-    """`earlier` names the finished candidates that an ensemble or a student learns from."""
-    results = [Result.read(workspace.artifacts, other) for other in earlier]
+    """`earlier` names the finished candidates, which an ensemble or a student learns from."""
+    artifacts, round = workspace.artifacts, round_of(candidate)
+    sources = [other for other in earlier if other in (candidate.learns_from or earlier)]
+    if round >= Round.ENSEMBLE and not sources:
+        raise PairflowError("none of the candidates that it learns from was trained.")
+    results = [Result.read(artifacts, other) for other in sources]
     with threadpool_limits(1, user_api="blas"):
-        if candidate.architecture == "ensemble":
+        if round is Round.ENSEMBLE:
             _run_ensemble(workspace, name, candidate, results)
             return
-        if candidate.architecture == "student":
-            best = max(results, key=lambda result: result.valid["auc"])
-            teacher = Bundle.load(best.folder(workspace.artifacts) / "bundle")
+        if round is Round.STUDENT:
+            watched = read_task(artifacts).watched
+            best = max(results, key=lambda result: result.valid[watched])
+            teacher = Bundle.load(best.folder(artifacts) / "bundle")
             folder = fit_candidate(
                 workspace,
                 name,
                 candidate,
                 threads,
                 lambda: make_lessons(workspace, candidate, teacher),
-                _lessons_key(teacher),
+                lessons_key(teacher),
             )
         else:
             folder = fit_candidate(workspace, name, candidate, threads)
-        training = json.loads((folder / "training.json").read_bytes())
-        package_model(workspace, name, candidate, load_model(folder / "model"), training)
-
-
-def _lessons_key(teacher: Bundle) -> str:
-    """The teacher's weights, but not its threshold, which a student never sees."""
-    weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith("model/")}
-    return json.dumps([weights, hash_source(make_lessons.__module__)])
+        training, model = (
+            json.loads((folder / "training.json").read_bytes()),
+            load_model(folder / "model"),
+        )
+        settled = Candidate.model_validate(training.pop("candidate"))
+        logits = held_out_logits(artifacts, name, model, folder, threads)
+        package_model(workspace, name, settled, model, training, logits)
 
 
 def _run_ensemble(
     workspace: Workspace, name: str, candidate: Candidate, results: list[Result]
 ) -> None:
+    from pairflow.models.blending import blend
+
     artifacts, started = workspace.artifacts, time.monotonic()
-    models = {r.name: load_model(r.folder(artifacts) / "bundle" / "model") for r in results}
-    ensemble, held_out = blend(models, read_examples(artifacts, "valid"), candidate.members)
+    given = {
+        part: {result.name: result.logits(artifacts, part) for result in results}
+        for part in held_out_parts(artifacts)
+    }
+    valid = read_examples(artifacts, "valid")
+    chosen = blend(read_task(artifacts), given["valid"], valid, candidate.members)
     blending = time.monotonic() - started
-    members = [result for result in results if result.name in ensemble.members]
+    members = [Result.read(artifacts, member) for member in chosen.weights]
+    models = {m.name: load_model(m.folder(artifacts) / "bundle" / "model") for m in members}
+    ensemble = Ensemble(models, list(chosen.weights.values()), chosen.intercept)
+    logits = {part: ensemble.combine(given[part]) for part in given} | {"valid": chosen.held_out}
     training = {
         "train_seconds": round(blending + sum(member.train_seconds for member in members), 1),
         "train_cpu_seconds": round(blending + sum(m.train_cpu_seconds for m in members), 1),
         "curve": [],
     }
-    package_model(workspace, name, candidate, ensemble, training, held_out)
+    package_model(workspace, name, candidate, ensemble, training, logits)

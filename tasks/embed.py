@@ -3,11 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pairflow.cores import usable_cores
+from pairflow.progress import Progress, say
 from pairflow.tasks.corpus import with_corpus
-from pairflow.tasks.outputs import fresh_folder, say, write_json
+from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.tasks.parts import read_pairs
 from pairflow.text.embedding import learn_vectors, read_pretrained
 from pairflow.text.tokenizer import STYLES
+from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace
 
 _TABLES = [("word2vec", style) for style in STYLES] + [("fasttext", "word")]
@@ -25,13 +27,14 @@ def run(workspace: Workspace) -> None:
         wanted = {style: tokens[style].types for style in STYLES}
         found = read_pretrained(workspace.locate(settings.pretrained), wanted)
         tables = {("pretrained", style): vectors for style, vectors in found.items()}
+
+    def learn(key: tuple[str, str]) -> Vectors:
+        (method, style), watch = key, Progress("-".join(key), "texts").watch
+        return learn_vectors(method, tokens[style], settings, workspace.settings.seed, watch)
+
     # gensim trains outside the interpreter lock, so the tables are learned side by side.
     with ThreadPoolExecutor(usable_cores(workspace.settings.compute.workers)) as pool:
-        learned = pool.map(
-            lambda key: learn_vectors(key[0], tokens[key[1]], settings, workspace.settings.seed),
-            _TABLES,
-        )
-        tables |= dict(zip(_TABLES, learned, strict=True))
+        tables |= dict(zip(_TABLES, pool.map(learn, _TABLES), strict=True))
 
     coverage = {}
     for (source, style), vectors in tables.items():

@@ -7,7 +7,7 @@ from scipy.sparse import load_npz
 
 from pairflow.features.inputs import Inputs
 from pairflow.models.model import Examples
-from pairflow.tasks.parts import read_pairs, read_table
+from pairflow.tasks.parts import read_pairs, read_table, read_task
 
 
 def read_examples(artifacts: Path, part: str) -> Examples:
@@ -16,4 +16,4 @@ def read_examples(artifacts: Path, part: str) -> Examples:
         dense=np.load(artifacts / "featurize" / f"{part}-dense.npy", mmap_mode="r"),
         sparse=load_npz(artifacts / "featurize" / f"{part}-sparse.npz"),
     )
-    return Examples(inputs, read_table(artifacts, part)["label"].to_numpy())
+    return Examples(inputs, read_task(artifacts).targets(read_table(artifacts, part)["label"]))

@@ -3,19 +3,34 @@
 import numpy as np
 from scipy.sparse import save_npz
 
+from pairflow.cores import usable_cores
 from pairflow.features.featurizer import Featurizer
+from pairflow.progress import Progress
 from pairflow.tasks.outputs import fresh_folder
-from pairflow.tasks.parts import filled_parts, read_pairs
+from pairflow.tasks.parts import filled_parts, read_pairs, read_task
 from pairflow.workspace import Workspace
+
+_CHECKED_TEXTS = 1_000
 
 
 def run(workspace: Workspace) -> None:
     artifacts = workspace.artifacts
     folder = fresh_folder(artifacts / "featurize")
     training = read_pairs(artifacts, "train", augmented=False)
-    featurizer = Featurizer.fit(training, artifacts / "embed", workspace.settings.featurize)
+    settings, encoder = workspace.settings.featurize, None
+    if settings.encoder:
+        from pairflow.models.pretrained.frozen import freeze_encoder
+        from pairflow.models.pretrained.loading import locate_model
+
+        source = locate_model(settings.encoder, workspace.folder)
+        encoder = freeze_encoder(source, training.texts.seen()[:_CHECKED_TEXTS])
+    symmetric = read_task(artifacts).symmetric
+    featurizer = Featurizer.fit(training, artifacts / "embed", settings, symmetric, encoder)
     featurizer.save(folder / "tables")
+    threads = usable_cores(workspace.settings.compute.workers)
     for part in filled_parts(artifacts):
         pairs = read_pairs(artifacts, part)
-        np.save(folder / f"{part}-dense.npy", featurizer.dense(pairs))
-        save_npz(folder / f"{part}-sparse.npz", featurizer.sparse(pairs), compressed=False)
+        dense = featurizer.dense(pairs, threads, Progress(f"{part} features", "pairs").watch)
+        np.save(folder / f"{part}-dense.npy", dense)
+        sparse = featurizer.sparse(pairs, Progress(f"{part} n-grams", "pairs").watch)
+        save_npz(folder / f"{part}-sparse.npz", sparse, compressed=False)

@@ -7,9 +7,11 @@ on a small file with the hashes of its code and of the user's files that it read
 import os
 import uuid
 
+from pairflow.cores import usable_cores
 from pairflow.data.storage import fingerprint
 from pairflow.errors import InputError
 from pairflow.models.candidates import plan_candidates
+from pairflow.tasks.cache import hash_model_folder, outside_inputs
 from pairflow.tasks.outputs import write_json
 from pairflow.tasks.source_hash import hash_source
 from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, chosen_candidates
@@ -26,13 +28,19 @@ _FILE_SETTINGS = {
 
 
 def run(workspace: Workspace) -> None:
-    plan_candidates(workspace.settings, chosen_candidates())  # fail before any long stage runs
+    plan = plan_candidates(
+        workspace.settings, chosen_candidates()
+    )  # fail before any long stage runs
     names = dict.fromkeys(name for names in _FILE_SETTINGS.values() for name in names)
     files = {name: _hash_files(workspace, name) for name in names}
     for stage, settings in _FILE_SETTINGS.items():
         prints: dict[str, object] = {name: files[name] for name in settings}
         prints["code"] = hash_source(STAGES[stage])
+        if stage == "featurize":
+            prints["encoder"] = hash_model_folder(workspace, workspace.settings.featurize.encoder)
         if stage == "train":
+            cores = usable_cores(workspace.settings.compute.workers)
+            prints["models"] = [outside_inputs(workspace, c, cores) for c in plan.values()]
             prints["chosen"] = os.environ.get(CHOSEN_CANDIDATES) or None
             prints["registry"] = _registry_identity(workspace)
         write_json(workspace.artifacts / "fingerprints" / f"{stage}.json", prints)
@@ -40,8 +48,7 @@ def run(workspace: Workspace) -> None:
 
 def _hash_files(workspace: Workspace, setting: str) -> list[str]:
     section, key = setting.split(".")
-    given = getattr(getattr(workspace.settings, section), key) or []
-    locations = [given] if isinstance(given, str) else given
+    locations = getattr(workspace.settings, section).files(key)
     try:
         return [fingerprint(workspace.locate(location)) for location in locations]
     except InputError as error:

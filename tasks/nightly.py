@@ -11,6 +11,7 @@ from pathlib import Path
 from pairflow.data.folders import Folder
 from pairflow.data.lease import hold_lease, hold_lock
 from pairflow.evaluation.drift import Profile, Reference
+from pairflow.progress import say
 from pairflow.registry.bundle import Bundle
 from pairflow.registry.history import now
 from pairflow.registry.manifest import Manifest
@@ -22,7 +23,7 @@ from pairflow.scoring.scorer import Scorer
 from pairflow.scoring.shard import Outcome, Run, ShardScorer
 from pairflow.scoring.tally import Tally
 from pairflow.tasks.exchange import Machine
-from pairflow.tasks.outputs import fresh_folder, say
+from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import Workspace
 
 
@@ -37,8 +38,8 @@ class PinnedModel:
 
 def pin_model(workspace: Workspace, ref: str) -> PinnedModel:
     folder, version = resolve_ref(ref, workspace.folder)
-    digest = Manifest.verify(folder).digest
-    return PinnedModel(folder, str(version or digest[:12]), digest)
+    manifest = Manifest.verify(folder)
+    return PinnedModel(folder, manifest.version_name(version), manifest.digest)
 
 
 def choose_folders(

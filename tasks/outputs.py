@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 from pairflow.data.storage import atomic_write
@@ -17,7 +16,3 @@ def fresh_folder(folder: Path) -> Path:
 def write_json(path: Path, value: object) -> None:
     with atomic_write(str(path)) as file:
         file.write(json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n")
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -1,10 +1,13 @@
 """The train, validation and test parts, as the stages hand them on."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from pairflow.evaluation.pair_tasks.catalog import load_task
+from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.tokenizer import Tokenizer
 
@@ -16,6 +19,10 @@ def read_table(artifacts: Path, part: str) -> pd.DataFrame:
 
 def read_tokenizer(artifacts: Path) -> Tokenizer:
     return Tokenizer.load(artifacts / "tokenize" / "tokenizer.json")
+
+
+def read_task(artifacts: Path) -> Task:
+    return load_task(json.loads((artifacts / "tokenize" / "task.json").read_bytes()))
 
 
 def read_pairs(artifacts: Path, part: str, *, augmented: bool = True) -> TextPairs:
@@ -30,3 +37,7 @@ def filled_parts(artifacts: Path) -> list[str]:
     return [
         p for p in ("train", "valid", "test") if (artifacts / "tokenize" / f"{p}.parquet").exists()
     ]
+
+
+def held_out_parts(artifacts: Path) -> list[str]:
+    return filled_parts(artifacts)[1:]

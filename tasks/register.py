@@ -1,12 +1,13 @@
 """Logging a run's candidates, and putting its winner and its student through the gate."""
 
 from pairflow.evaluation.gate import Decision
+from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.progress import say
 from pairflow.registry.history import Event
 from pairflow.registry.manifest import CorruptBundleError, Manifest
 from pairflow.registry.refs import ALIASES
 from pairflow.registry.registry import Registry, Version, open_registry
 from pairflow.tasks.gate import compare_bundles
-from pairflow.tasks.outputs import say
 from pairflow.tasks.results import Result
 from pairflow.workspace import Workspace
 
@@ -15,12 +16,14 @@ _FIGURES = {"threshold", "train_seconds", "pairs_per_second", "false_positives",
 
 def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
     bundles = {result.name: result.folder(workspace.artifacts) / "bundle" for result in ranked}
-    students = [result for result in ranked if result.architecture == "student"]
+    students = [
+        result for result in ranked if ARCHITECTURES[result.architecture].round is Round.STUDENT
+    ]
     with open_registry(workspace) as registry, registry.locked():
         runs = {
             result.name: registry.log_run(
                 Manifest.verify(bundles[result.name]),
-                result.model_dump(include=_FIGURES),
+                result.model_dump(include=_FIGURES, exclude_none=True),
                 result.curve,
             )
             for result in ranked
@@ -28,6 +31,9 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
         for alias, result in zip(ALIASES, [ranked[0], *students], strict=False):
             version = registry.register(bundles[result.name], runs[result.name])
             say(_challenge(workspace, registry, alias, version))
+        fast = registry.holder("fast")
+        if fast and not students:
+            say(f"fast stays version {fast.number}, from an earlier run: this one has no student")
 
 
 def _challenge(workspace: Workspace, registry: Registry, alias: str, new: Version) -> str:

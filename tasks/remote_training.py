@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from pairflow.data.folders import Folder
@@ -17,12 +18,16 @@ _INPUTS = "inputs.tar"
 _RESULTS = ("artifacts/train/*", "artifacts/candidates/*/*")
 
 
-def send_inputs(workspace: Workspace, exchange: Folder) -> None:
+def send_inputs(workspace: Workspace, exchange: Folder, candidates: Iterable[Candidate]) -> None:
     settings = workspace.settings.model_dump(exclude_unset=True)
     paths = {"artifacts": workspace.artifacts, PARAMS_FILE: workspace.runtime / "remote.yaml"}
     if (corpus := workspace.settings.embed.corpus) and not is_remote(corpus):
         settings["embed"]["corpus"] = "corpus"
         paths["corpus"] = Path(workspace.locate(corpus))
+    for name in filter(None, (candidate.model for candidate in candidates)):
+        is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
+        if is_inside and (workspace.folder / name).is_dir():
+            paths[name] = workspace.folder / name
     paths[PARAMS_FILE].write_bytes(json.dumps(settings, ensure_ascii=False).encode())
     send(exchange.locate(_INPUTS), paths)
 

@@ -8,16 +8,18 @@ from pydantic import BaseModel
 
 
 class Result(BaseModel):
-    """Kept in a folder of its own, with the bundle and the scores of each held-out part."""
+    """Kept in a folder of its own, with the bundle and each held-out part's logits and scores."""
 
     name: str
     architecture: str
+    selected_by: str
     options: dict[str, Any]
     valid: dict[str, float]
     test: dict[str, float]
-    threshold: float
-    false_positives: int
-    false_negatives: int
+    threshold: float | None
+    false_positives: int | None
+    false_negatives: int | None
+    """All three are None unless the labels are yes or no."""
     pairs_per_second: float
     train_seconds: float
     train_cpu_seconds: float
@@ -25,6 +27,9 @@ class Result(BaseModel):
 
     def folder(self, artifacts: Path) -> Path:
         return result_folder(artifacts, self.name)
+
+    def logits(self, artifacts: Path, part: str) -> np.ndarray:
+        return np.load(self.folder(artifacts) / f"{part}-logits.npy")
 
     def scores(self, artifacts: Path, part: str) -> np.ndarray:
         return np.load(self.folder(artifacts) / f"{part}-scores.npy")

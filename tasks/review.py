@@ -1,6 +1,6 @@
 """A workbook of the pairs most worth a person's time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePath
@@ -13,20 +13,26 @@ from pairflow.data.reader import open_pairs
 from pairflow.data.review_workbook import write_review
 from pairflow.data.storage import atomic_write, is_remote
 from pairflow.errors import InputError
+from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.features.featurizer import Featurizer
 from pairflow.features.inputs import Inputs
+from pairflow.progress import Watch, unwatched
 from pairflow.scoring.scorer import Scorer
 from pairflow.scoring.second_opinion import SecondOpinion
 from pairflow.scoring.suspects import choose_suspects
 from pairflow.scoring.uncertain import OffLimits, choose_uncertain
 from pairflow.settings.reading import ReadSettings
 from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import filled_parts, read_pairs, read_table, read_tokenizer
+from pairflow.tasks.parts import (
+    held_out_parts,
+    read_pairs,
+    read_table,
+    read_task,
+    read_tokenizer,
+)
 from pairflow.text.pairs import TextPairs
 from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
-
-_SUSPECT_REASONS = {1: "labelled 1, but looks different", 0: "labelled 0, but looks the same"}
 
 
 @dataclass(frozen=True)
@@ -45,31 +51,43 @@ def prepare_review(
     new: int = 500,
     suspects: int = 100,
     settings: ReadSettings | None = None,
-    watch: Callable[[int], object] = lambda pairs: None,
+    watch: Watch = unwatched,
 ) -> Review:
     """Writes a workbook with up to so many new and suspect pairs. It never replaces a file."""
     _free_path(workspace, output)  # fail before the long work
     artifacts = workspace.artifacts
     if not (artifacts / "featurize" / "train-sparse.npz").exists():
         raise InputError("The prepared training data is missing. Run `pairflow train` first.")
+    task = scorer.task
+    if task.name != (prepared := read_task(artifacts)).name or {*task.choices} != {
+        *prepared.choices
+    }:
+        raise InputError(
+            f"Model {scorer.version} has other labels than the prepared training data. "
+            "Name the last run's version with --model."
+        )
     reviewed = _reviewed_pairs(workspace, scorer)
-    training, opinion = _read_training(artifacts)
+    training, opinion = _read_training(artifacts, task)
     uncertain = choose_uncertain(
         scorer,
         _read_batches(unlabelled if new else (), settings or workspace.settings.read, watch),
         new,
-        OffLimits(np.append(training["pair"], reviewed), _held_out_questions(artifacts)),
+        OffLimits(np.append(training["pair"], reviewed), _held_out_questions(artifacts, task)),
         lambda rows: opinion.on_new(_featurize(artifacts, rows)),
     )
     doubted = training[:0]
     if suspects:
-        training = training.assign(second_opinion=opinion.on_training())
-        unreviewed = training[~np.isin(training["pair"], reviewed)]
-        doubted = choose_suspects(scorer, unreviewed, suspects)
+        unreviewed = ~np.isin(training["pair"], reviewed)
+        opinions = opinion.on_training()[unreviewed]
+        doubted = choose_suspects(scorer, training[unreviewed], opinions, suspects)
+    reasons = [
+        f"labelled {task.verdict(row.label)}, but looks {task.verdict(row.predicted)}"
+        for row in doubted.itertuples()
+    ]
     rows = pd.concat(
         [
             uncertain.assign(reason="new, and the model is unsure"),
-            doubted.assign(reason=doubted["label"].map(_SUSPECT_REASONS)),
+            doubted.assign(reason=reasons),
         ]
     )
     if rows.empty:
@@ -79,7 +97,7 @@ def prepare_review(
         )
     path = _free_path(workspace, output)
     with atomic_write(str(path)) as file:
-        write_review(file, rows.drop(columns="label"))
+        write_review(file, rows.drop(columns="label"), task.label_hint, task.choices)
     return Review(path, uncertain, doubted)
 
 
@@ -97,40 +115,43 @@ def _free_path(workspace: Workspace, output: str | None) -> Path:
 
 def _reviewed_pairs(workspace: Workspace, scorer: Scorer) -> np.ndarray:
     """The hashes of the pairs that are labelled in earlier workbooks, trained on yet or not."""
-    hashes = [np.empty(0, dtype=np.uint64)]
+    hashes, kind = [np.empty(0, dtype=np.uint64)], scorer.task.label_kind
     for location in map(workspace.locate, workspace.settings.data.files("train")):
-        with open_pairs(location, workspace.settings.read, labelled=True) as batches:
+        with open_pairs(location, workspace.settings.read, labelled=True, kind=kind) as batches:
             is_review = batches.layout.is_review
         if is_review:
-            rows = read_whole(location, ReadSettings(), labelled=True).pairs
-            pairs = scorer.bundle.prepare(rows["text_a"].tolist(), rows["text_b"].tolist())
-            hashes.append(pairs.hashes())
+            rows = read_whole(location, ReadSettings(), labelled=True, kind=kind).pairs
+            hashes.append(scorer.prepare(rows).hashes(symmetric=scorer.task.symmetric))
     return np.concatenate(hashes)
 
 
-def _held_out_questions(artifacts: Path) -> np.ndarray:
-    parts = (read_pairs(artifacts, part) for part in filled_parts(artifacts)[1:])
+def _held_out_questions(artifacts: Path, task: Task) -> np.ndarray:
+    parts = (read_pairs(artifacts, part) for part in held_out_parts(artifacts))
+    if task.held_out_by_question:
+        return hash_texts(pairs.texts.texts[text] for pairs in parts for text in pairs.a)
     return hash_texts(text for pairs in parts for text in pairs.texts.texts)
 
 
 def _read_batches(
-    locations: Sequence[str], settings: ReadSettings, watch: Callable[[int], object]
+    locations: Sequence[str], settings: ReadSettings, watch: Watch
 ) -> Iterator[pd.DataFrame]:
     for location in locations:
         with open_pairs(location, settings, labelled=False) as batches:
+            done = 0
             for batch in batches:
                 # With the file's name, so that they differ from the training file's ids.
                 yield batch.assign(id=f"{PurePath(location).name}:" + batch["id"])
-                watch(len(batch))
+                done += len(batch)
+                watch(len(batch), batches.rows_left(done))
 
 
-def _read_training(artifacts: Path) -> tuple[pd.DataFrame, SecondOpinion]:
+def _read_training(artifacts: Path, task: Task) -> tuple[pd.DataFrame, SecondOpinion]:
     """Without the augmented rows."""
     inputs, table = read_examples(artifacts, "train").inputs, read_table(artifacts, "train")
     own = np.flatnonzero(~table["augmented"])
     inputs = Inputs(inputs.pairs.take(own), dense=inputs.dense[own], sparse=inputs.sparse[own])
-    table = table.iloc[own].assign(pair=inputs.pairs.hashes())
-    return table, SecondOpinion(inputs, table["label"].to_numpy())
+    table = table.iloc[own].assign(pair=inputs.pairs.hashes(symmetric=task.symmetric))
+    return table, SecondOpinion(inputs, task.targets(table["label"]), task.is_binary)
 
 
 def _featurize(artifacts: Path, rows: pd.DataFrame) -> Inputs:

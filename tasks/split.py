@@ -1,6 +1,7 @@
 """The split stage: the labelled files, checked and divided into parts."""
 
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,10 @@ from pairflow.data.split import LEFT_OUT, PARTS, TRAIN, split_pairs
 from pairflow.data.storage import atomic_write, fingerprint
 from pairflow.errors import InputError
 from pairflow.evaluation.data_checks import check_pairs
-from pairflow.tasks.outputs import fresh_folder, say, write_json
+from pairflow.evaluation.pair_tasks.catalog import task_named
+from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.progress import say
+from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.text.pairs import TextPairs, number_texts
 from pairflow.text.sequences import hash_texts
 from pairflow.text.tokenizer import Tokenizer
@@ -23,22 +27,26 @@ _FEWEST_OF_A_LABEL = {"train": 5, "valid": 2, "test": 0}
 def run(workspace: Workspace) -> None:
     settings = workspace.settings
     files = {part: named for part in PARTS if (named := settings.data.files(part))}
-    read = _read_files(files, workspace)
-    given = {part: reduce(_overlay, map(read.__getitem__, files[part])) for part in files}
-    findings = check_pairs(given)
+    task = task_named(settings.task)
+    read = _read_files(files, workspace, task)
+    overlay = partial(_overlay, symmetric=task.symmetric)
+    given = {part: reduce(overlay, map(read.__getitem__, files[part])) for part in files}
+    given = _respell(given, task)
+    findings = check_pairs(given, task)
     for line in findings.brief():
         say(line)
     for part, labelled in given.items():
-        _require_both_labels(labelled.pairs, part, files[part][0], "Check its label column.")
+        _require_variety(task, labelled.pairs, part, files[part][0], "Check its label column.")
 
     reviews = [read[file].pairs for file in files["train"][1:] if read[file].layout.is_review]
-    tables, left_out = _divide(given["train"].pairs, reviews, workspace)
+    tables, left_out = _divide(given["train"].pairs, reviews, workspace, task)
     tables |= {part: given[part].pairs for part in given if part != "train"}
     folder = fresh_folder(workspace.artifacts / "split")
     for part, table in tables.items():
         fix = "Label more pairs, change split.valid_fraction, or give a file in data.valid."
-        _require_both_labels(table, part, f"the {part} part of {files['train'][0]}", fix)
+        _require_variety(task, table, part, f"the {part} part of {files['train'][0]}", fix)
         if len(table):
+            _check_foreign_labels(task.fit(tables["train"]["label"]), table["label"], part)
             table.to_parquet(folder / f"{part}.parquet", index=False)
     hashes = {
         part: " ".join(fingerprint(workspace.locate(file)) for file in files[part])
@@ -53,9 +61,11 @@ def run(workspace: Workspace) -> None:
         say(f"{left_out:,} pairs are left out, since their questions are in different parts")
 
 
-def _read_files(files: dict[str, list[str]], workspace: Workspace) -> dict[str, Labelled]:
+def _read_files(
+    files: dict[str, list[str]], workspace: Workspace, task: type[Task]
+) -> dict[str, Labelled]:
     read = {
-        file: read_labelled(workspace.locate(file), workspace.settings.read)
+        file: read_labelled(workspace.locate(file), workspace.settings.read, task.label_kind)
         for named in files.values()
         for file in named
     }
@@ -66,28 +76,38 @@ def _read_files(files: dict[str, list[str]], workspace: Workspace) -> dict[str, 
     return read
 
 
-def _overlay(earlier: Labelled, later: Labelled) -> Labelled:
+def _overlay(earlier: Labelled, later: Labelled, symmetric: bool) -> Labelled:
     """Both files' pairs. Where both have a pair, the later label holds."""
     pairs = pd.concat([earlier.pairs, later.pairs], ignore_index=True)
     keys = TextPairs.prepare(
         pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer()
-    ).hashes()
+    ).hashes(symmetric=symmetric)
     old, new = np.split(keys, [len(earlier.pairs)])
     kept = pairs[np.append(~np.isin(old, new), np.ones(len(new), dtype=bool))]
     return Labelled(kept, pd.concat([earlier.rejects, later.rejects]), earlier.layout)
 
 
+def _respell(given: dict[str, Labelled], task: type[Task]) -> dict[str, Labelled]:
+    labels = task.respell(pd.concat({part: data.pairs["label"] for part, data in given.items()}))
+    return {
+        part: replace(data, pairs=data.pairs.assign(label=labels.loc[part].array))
+        for part, data in given.items()
+    }
+
+
 def _divide(
-    pairs: pd.DataFrame, reviews: list[pd.DataFrame], workspace: Workspace
+    pairs: pd.DataFrame, reviews: list[pd.DataFrame], workspace: Workspace, task: type[Task]
 ) -> tuple[dict[str, pd.DataFrame], int]:
     settings = workspace.settings
     fractions = (
         0.0 if settings.data.valid else settings.split.valid_fraction,
         0.0 if settings.data.test else settings.split.test_fraction,
     )
-    texts, numbers = number_texts(pairs["text_a"].tolist() + pairs["text_b"].tolist())
+    second = "text_a" if task.held_out_by_question else "text_b"
+    texts, numbers = number_texts(pairs["text_a"].tolist() + pairs[second].tolist())
     # A ledger holds for one way of splitting, so each way has its own.
-    path = workspace.artifacts / "ledger" / "{}-{}-{}.parquet".format(*fractions, settings.seed)
+    way = "{}-{}-{}".format(*fractions, settings.seed) + "-by-question" * task.held_out_by_question
+    path = workspace.artifacts / "ledger" / f"{way}.parquet"
     ledger = _keep_for_training(_read_ledger(path), reviews)
     parts, ledger = split_pairs(
         numbers.reshape(2, -1).T, hash_texts(texts), fractions, settings.seed, ledger
@@ -111,10 +131,21 @@ def _keep_for_training(ledger: pd.Series, reviews: list[pd.DataFrame]) -> pd.Ser
     return pd.concat([ledger, pd.Series(TRAIN, index=new, dtype=np.int8)])
 
 
-def _require_both_labels(pairs: pd.DataFrame, part: str, source: str, fix: str) -> None:
-    different, same = np.bincount(pairs["label"], minlength=2)
-    if min(different, same) < _FEWEST_OF_A_LABEL[part]:
-        raise InputError(
-            f"{source} has {same:,} pairs labelled as the same and {different:,} as different. "
-            f"Both classes are needed, at least {_FEWEST_OF_A_LABEL[part]} of each. {fix}"
-        )
+def _require_variety(
+    task: type[Task], pairs: pd.DataFrame, part: str, source: str, fix: str
+) -> None:
+    if shortfall := task.shortfall(pairs, _FEWEST_OF_A_LABEL[part]):
+        raise InputError(f"{source} {shortfall}. {fix}")
+
+
+def _check_foreign_labels(task: Task, labels: pd.Series, part: str) -> None:
+    foreign = task.foreign_labels(labels)
+    if foreign.empty:
+        return
+    cause = (
+        f"{len(foreign):,} of {len(labels):,} {part} pairs have a label that no training pair "
+        f"has, such as {foreign.iloc[0]!r}"
+    )
+    if 2 * len(foreign) > len(labels) or labels.nunique() - foreign.nunique() < 2:
+        raise InputError(f"{cause}. Spell the classes alike in every file, or label more pairs.")
+    say(f"{cause}. They count as mistakes")

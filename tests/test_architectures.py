@@ -8,26 +8,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from stages import prepare_data
+from tiny_models import save_tiny_model
 from workspaces import edit_params
 
 import pairflow
-from pairflow.evaluation.metrics import measure
 from pairflow.flows.setup import init_workspace
-from pairflow.models.batches import Batcher
-from pairflow.models.blueprint import draw_blueprint
 from pairflow.models.candidates import complete
-from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.catalog import ARCHITECTURES, Round
 from pairflow.models.class_weights import ClassWeights
+from pairflow.models.export import run
 from pairflow.models.fit import fit_model
 from pairflow.models.model import Examples, Job
-from pairflow.models.training import run
 from pairflow.settings.candidates import Candidate
-from pairflow.tasks import augment, embed, featurize, split, tokenize
 from pairflow.tasks.candidate import run_candidate
 from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import read_table
+from pairflow.tasks.parts import read_table, read_task
 from pairflow.tasks.results import Result
-from pairflow.workspace import Workspace
 
 SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
 VARIANTS = {name: (name, {}) for name in ARCHITECTURES} | {
@@ -42,6 +39,7 @@ TEACHERS = ["boosted_trees", "dual_cnn"]
 THINGS = ["花呗", "借呗", "会员", "发票", "订单", "密码", "快递", "红包", "话费", "车票"]
 ACTIONS = ["开通", "关闭", "修改", "查询", "取消", "找回"]
 FRAMES = ["怎么{1}{0}", "{0}如何{1}", "请问{0}在哪里{1}呢", "我想{1}一下我的{0}，帮帮忙", "{1}{0}"]
+ALPHABET = "".join(THINGS + ACTIONS + FRAMES)
 ODD = ["👍", "？！。", "啊", "How do I close it?", "魑魅魍魉", "饕餮", "花呗" * 400, "a\ud83d"]
 
 
@@ -82,10 +80,8 @@ def prepare(folder, test_seed=2):
     edit_params(
         folder, embed={"size": 16, "pretrained": "vectors.txt"}, augment={"shuffle_words": 0.1}
     )
-    workspace = Workspace(folder)
-    for stage in (split, augment, tokenize, embed, featurize):
-        stage.run(workspace)
-    return workspace
+    save_tiny_model(folder / "tiny", "bert", ALPHABET)
+    return prepare_data(folder)
 
 
 def candidate_for(workspace, variant):
@@ -95,6 +91,10 @@ def candidate_for(workspace, variant):
     }
     if architecture == "student":
         small["mined_pairs"] = 1000
+    if architecture == "echo_state":
+        small["width"] = 64
+    if ARCHITECTURES[architecture].round is Round.PRETRAINED:
+        small |= {"model": "tiny", "learning_rate": 1e-4}
     return complete(
         variant, Candidate(architecture=architecture, **small | options), workspace.settings
     )
@@ -102,7 +102,7 @@ def candidate_for(workspace, variant):
 
 def train(workspace, variant):
     candidate = candidate_for(workspace, variant)
-    earlier = TEACHERS if ARCHITECTURES[candidate.architecture].round else []
+    earlier = TEACHERS if ARCHITECTURES[candidate.architecture].round >= Round.ENSEMBLE else []
     for teacher in earlier:
         train(workspace, teacher)
     run_candidate(workspace, variant, candidate, earlier, threads=1)
@@ -111,10 +111,9 @@ def train(workspace, variant):
 
 def job_for(workspace, variant, record=lambda point: None):
     train, valid = (read_examples(workspace.artifacts, part) for part in ("train", "valid"))
-    candidate = candidate_for(workspace, variant)
-    return Job(
-        candidate, train, valid, workspace.artifacts / "embed", 0, 1, "cpu", lambda *_: None, record
-    )
+    given = candidate_for(workspace, variant), read_task(workspace.artifacts), train, valid
+    places = workspace.artifacts / "embed", workspace.folder
+    return Job(*given, *places, 0, 1, "cpu", lambda *_: None, record, print)
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +150,7 @@ def scores(scorer, pairs):
 
 
 def test_it_learns_a_small_task(result):
-    assert result.test["auc"] > 0.85
+    assert result.test["auc"] > (0.6 if result.name in ("bm25", "tfidf") else 0.85)
 
 
 def test_the_saved_bundle_scores_raw_text_as_training_did(result, scorer, workspace):
@@ -185,8 +184,9 @@ def test_scores_are_calibrated_probabilities_that_decide_the_label(scorer, pairs
     assert scored["score"].between(0, 1).all()
     assert (scored["label"] == (scored["score"] >= scorer.threshold)).all()
     valid = read_table(workspace.artifacts, "valid")
-    measured = measure(valid["label"].to_numpy(), scores(scorer, valid), scorer.threshold)
-    assert measured["calibration_error"] < 0.1
+    predictions = scorer.predict(valid)
+    chance = np.sqrt(10 * np.mean(predictions.scores * (1 - predictions.scores)) / len(valid))
+    assert predictions.measure("calibration_error") < 0.06 + chance  # over its ten bins
 
 
 def test_the_same_seed_gives_the_same_model_whatever_the_test_part(result, scorer, other_test_part):
@@ -215,15 +215,18 @@ def test_only_training_rows_are_augmented(workspace):
 @pytest.mark.parametrize(
     "variant", [v for v, (name, _) in VARIANTS.items() if "epochs" in ARCHITECTURES[name].options]
 )
-def test_gradients_reach_every_parameter(variant, workspace):
+def test_gradients_reach_every_trained_parameter(variant, workspace):
     job = job_for(workspace, variant)
     kind = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
-    blueprint, vocabularies = draw_blueprint(kind, job)
-    network = kind(blueprint)
-    batch = Batcher(job.train.inputs, vocabularies, kind.uses_features).batch(np.arange(32))
+    network, encoding = kind.build(job)
+    batch = encoding.batcher(job.train.inputs, kind.input_names()).batch(np.arange(32))
     run(network, batch).square().sum().backward()
-    unreached = [n for n, p in network.named_parameters() if p.grad is None or not p.grad.any()]
-    assert unreached == (["compare.embed.tables.0.weight"] if variant == "frozen" else [])
+    trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
+    assert [name for name, p in trained.items() if p.grad is None or not p.grad.any()] == []
+    if job.candidate.freeze_vectors:
+        assert not any("tables" in name for name in trained)
+    if variant == "echo_state":
+        assert list(trained) == ["read_out.weight", "read_out.bias"]
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(workspace):
@@ -232,11 +235,12 @@ def test_training_stops_early_and_keeps_the_best_epoch(workspace):
     # With the validation labels reversed, each epoch of learning looks worse than the last.
     valid = Examples(job.valid.inputs, 1 - job.valid.targets)
     options = job.candidate.model_copy(update={"epochs": 30, "patience": 2})
-    model = fit_model(replace(job, valid=valid, candidate=options))
+    job = replace(job, valid=valid, candidate=options)
+    model = fit_model(job).model
     assert len(curve) == 3
-    kept = measure(valid.targets, model.logits(valid.inputs), 0)["auc"]
-    assert kept == pytest.approx(curve[0]["valid_auc"], abs=1e-3)
-    assert kept > curve[-1]["valid_auc"] + 0.01
+    kept = job.quality(model.logits(valid.inputs))
+    assert kept == pytest.approx(curve[0]["valid_quality"], abs=1e-3)
+    assert kept > curve[-1]["valid_quality"] + 0.01
 
 
 def test_boosting_raises_the_weight_of_the_worse_label_smoothly_up_to_a_cap():

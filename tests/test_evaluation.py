@@ -4,12 +4,20 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from pairflow.evaluation.bootstrap import interval
-from pairflow.evaluation.calibration import Calibration, best_threshold, sigmoid
-from pairflow.evaluation.metrics import measure
+from pairflow.evaluation.calibration import best_threshold, sigmoid
+from pairflow.evaluation.pair_tasks.match import Match
+from pairflow.evaluation.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9)), min_size=2, max_size=40)
+
+
+def predictions(labels, scores, threshold):
+    return Predictions(Match(), labels, np.arange(len(labels)), scores, threshold)
+
+
+def measure(labels, scores, threshold):
+    return predictions(labels, scores, threshold).measure_all()
 
 
 def simulate(count=20_000, seed=0):
@@ -41,8 +49,8 @@ def test_one_label_alone_has_no_auc():
 def test_calibration_undoes_overconfidence():
     logits, labels = simulate()
     never = np.zeros(len(labels), dtype=bool)
-    calibration = Calibration.fit(3 * logits + 2, never, labels, TrainSettings())
-    assert np.abs(calibration.scores(3 * logits + 2, never) - sigmoid(logits)).max() < 0.02
+    calibration = Match().calibrate(3 * logits + 2, never, labels, TrainSettings())
+    assert np.abs(Match().scores(3 * logits + 2, never, calibration) - sigmoid(logits)).max() < 0.02
 
 
 @pytest.mark.parametrize("metric", ["precision", "recall"])
@@ -56,9 +64,11 @@ def test_threshold_for_a_wanted_figure(metric):
 def test_paired_interval_tells_a_worse_model_from_an_equal_one(metric):
     logits, labels = simulate(3000)
     noise = np.random.default_rng(1).normal(size=3000)
-    good, twin, bad = ((sigmoid(logits + scale * noise), 0.5) for scale in (0.3, -0.3, 2))
-    low, high = interval(metric, labels, twin, good)
+    good, twin, bad = (
+        predictions(labels, sigmoid(logits + scale * noise), 0.5) for scale in (0.3, -0.3, 2)
+    )
+    low, high = twin.interval(metric, good)
     assert low < 0 < high
-    assert interval(metric, labels, bad, good)[1] < 0
-    low, high = interval(metric, labels, good)
-    assert low < measure(labels, *good)[metric] < high < low + 0.08
+    assert bad.interval(metric, good)[1] < 0
+    low, high = good.interval(metric)
+    assert low < good.measure(metric) < high < low + 0.08

@@ -30,9 +30,9 @@ def test_features_match_values_worked_by_hand(describe):
         "char_length_difference": 2,
         "word1_shared": 2,
         "word1_unique_max": 2,
-        "start_with_how": 1,
-        "start_with_why": 1,
-        "start_with_when": 0,
+        "start_with_how_max": 1,
+        "start_with_why_min": 0,
+        "start_with_when_max": 0,
         "edit_distance": 6,
     }
     assert {name: features[name] for name in expected} == pytest.approx(expected)

@@ -59,7 +59,7 @@ def test_a_moved_workspace_is_up_to_date_and_works_with_dvc(trained_copy, bucket
     assert ran == ["Running stage 'fingerprint':"]
     assert "valid.f1" in dvc(trained_copy, "metrics", "show")
     dvc(trained_copy, "plots", "show")
-    assert "valid_auc" in (trained_copy / "dvc_plots/index.html").read_text("utf-8")
+    assert "valid_quality" in (trained_copy / "dvc_plots/index.html").read_text("utf-8")
 
     dvc(trained_copy, "remote", "add", "--default", "store", f"{bucket}/dvc")
     dvc(trained_copy, "remote", "modify", "store", "endpointurl", os.environ["AWS_ENDPOINT_URL"])
@@ -95,7 +95,7 @@ def test_a_changed_setting_reruns_its_stage_and_the_later_ones(trained_copy):
     ("file", "stages"),
     [
         ("models/esim.py", {"train"}),
-        ("models/layers/pooling.py", {"train"}),
+        ("models/layers/encoders.py", {"train"}),
         ("features/surface.py", {"featurize", "train"}),
         ("text/embedding.py", {"embed"}),
         ("cli/score.py", set()),

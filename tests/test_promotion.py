@@ -9,6 +9,8 @@ from workspaces import edit_params, pairflow
 from pairflow import load
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.gate import decide, save_trained_pairs
+from pairflow.evaluation.pair_tasks.match import Match
+from pairflow.evaluation.pair_tasks.task import Predictions
 from pairflow.registry.history import Event, earlier_versions, took_effect
 from pairflow.registry.manifest import Manifest
 from pairflow.registry.promotion import promote, rollback
@@ -23,6 +25,10 @@ from pairflow.workspace import Workspace
 RANDOM = np.random.default_rng(0)
 LABELS = RANDOM.integers(2, size=2000)
 GOOD, POOR = (1 / (1 + np.exp(1 - 2 * LABELS + RANDOM.normal(0, n, 2000))) for n in (1, 3))
+
+
+def said(scores, threshold):
+    return Predictions(Match(), LABELS[: len(scores)], np.arange(len(scores)), scores, threshold)
 
 
 def variant(workspace, ref, name, *, backwards=False, trained_on=None):
@@ -54,12 +60,12 @@ def workspace(trained_copy):
 @pytest.mark.parametrize("select_by", ["f1", "accuracy", "auc"])
 def test_only_a_model_that_is_no_worse_passes(select_by):
     goal = TrainSettings(select_by=select_by)
-    worse = decide(LABELS, (POOR, 0.5), (GOOD, 0.5), goal)
+    worse = decide(said(POOR, 0.5), said(GOOD, 0.5), goal)
     assert not worse.promote and worse.comparison.metric == select_by
     assert worse.comparison.interval[1] < 0
-    assert decide(LABELS, (GOOD, 0.5), (GOOD, 0.5), goal).promote
-    assert decide(LABELS, (POOR, 0.5), (GOOD, 0.5), goal, tolerance=0.5).promote
-    assert not decide(LABELS[:10], (GOOD[:10], 0.5), (POOR[:10], 0.5), goal).promote
+    assert decide(said(GOOD, 0.5), said(GOOD, 0.5), goal).promote
+    assert decide(said(POOR, 0.5), said(GOOD, 0.5), goal, tolerance=0.5).promote
+    assert not decide(said(GOOD[:10], 0.5), said(POOR[:10], 0.5), goal).promote
 
 
 @pytest.mark.parametrize(
@@ -67,10 +73,10 @@ def test_only_a_model_that_is_no_worse_passes(select_by):
 )
 def test_a_wish_outranks_f1(wish, threshold):
     goal = TrainSettings(**wish)
-    assert not decide(LABELS, (GOOD, threshold), (GOOD, 0.5), TrainSettings()).promote
-    assert decide(LABELS, (GOOD, threshold), (GOOD, 0.5), goal).promote
-    assert not decide(LABELS, (POOR, threshold), (GOOD, threshold), goal).promote
-    assert decide(LABELS, (GOOD, threshold), (POOR, threshold), goal).promote
+    assert not decide(said(GOOD, threshold), said(GOOD, 0.5), TrainSettings()).promote
+    assert decide(said(GOOD, threshold), said(GOOD, 0.5), goal).promote
+    assert not decide(said(POOR, threshold), said(GOOD, threshold), goal).promote
+    assert decide(said(GOOD, threshold), said(POOR, threshold), goal).promote
 
 
 def test_a_worse_model_is_registered_but_not_promoted(workspace):
@@ -147,7 +153,7 @@ def test_the_list_names_each_version_or_says_that_there_is_none(workspace):
     first = json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout)[0]
     manifest = load(workspace=workspace.folder).bundle.manifest
     assert (first["version"], first["candidate"]) == (1, manifest.name)
-    assert first["valid_f1"] == manifest.valid["f1"] and "champion" in first["aliases"]
+    assert first["valid"] == {"f1": manifest.valid["f1"]} and "champion" in first["aliases"]
     shutil.rmtree(workspace.registry)
     assert "pairflow train" in pairflow(workspace.folder, "models", "list", code=2).stderr
     assert json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout) == []

@@ -321,4 +321,4 @@ def test_the_first_batch_tells_about_how_many_rows_there_are(name, tmp_path):
     )
     with open_pairs(str(path), labelled=False) as batches:
         next(iter(batches))
-        assert batches.expected_rows() == pytest.approx(200_000, rel=0.2)
+        assert batches.rows_left(0) == pytest.approx(200_000, rel=0.2)

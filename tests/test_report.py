@@ -9,20 +9,15 @@ from pairflow.data.folders import Folder
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Shift
 from pairflow.evaluation.leaderboard import read_leaderboard
+from pairflow.evaluation.mistakes import judge_pairs
+from pairflow.evaluation.pair_tasks.match import Match
+from pairflow.evaluation.pair_tasks.task import Predictions
 from pairflow.report.page import VALIDATION_FILE, write_report
 from pairflow.report.validation import by_length, marked_mistakes
 from pairflow.scoring.manifests import RUNS, RunManifest
 from pairflow.workspace import Workspace
 
 MARKUP = '</script><img src="x" onerror="document.title=1">{{ 7*7 }}花呗'
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 @pytest.fixture(scope="module")
@@ -58,22 +53,16 @@ def eventful(trained, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(eventful):
+def page(eventful, browser):
     """The report in a browser. It must log nothing, and request nothing but itself."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
     address = (eventful.folder / write_report(eventful)).as_uri()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        events = []
-        page.on("console", lambda message: events.append(message.text))
-        page.on("pageerror", lambda error: events.append(error))
-        page.on("request", lambda request: events.append(request.url))
-        page.goto(address)
-        yield page
-        assert events == [address]
+    page, events = browser.new_page(), []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error))
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(address)
+    yield page
+    assert events == [address]
 
 
 def test_every_chart_is_drawn(page):
@@ -130,11 +119,13 @@ def test_refusals_say_what_to_do(trained, tmp_path):
 
 
 def scored(*pairs):
-    return pd.DataFrame(pairs, columns=["text_a", "text_b", "label", "score"])
+    table = pd.DataFrame(pairs, columns=["text_a", "text_b", "label", "score"])
+    labels, scores = table["label"].to_numpy(), table["score"].to_numpy()
+    return judge_pairs(table, Predictions(Match(), labels, table.index, scores, 0.5))
 
 
 def test_marks_ignore_what_normalising_ignores():
-    (row,) = marked_mistakes(scored(("怎麼關閉 ＡＰＰ", "app怎么开通", 0, 0.9)), 0.5, 10)
+    (row,) = marked_mistakes(scored(("怎麼關閉 ＡＰＰ", "app怎么开通", 0, 0.9)), 10)
     assert row["a"] == [("怎麼", False), ("關閉", True), (" ＡＰＰ", False)]
     assert row["b"] == [("app怎么", False), ("开通", True)]
 

@@ -53,7 +53,7 @@ def fill_in(path, labels):
 def workbook_of(path, texts, labels):
     rows = pd.DataFrame({"id": texts, "text_a": texts, "text_b": texts[::-1], "score": 0.5})
     with path.open("wb") as file:
-        write_review(file, rows)
+        write_review(file, rows, "1 = same, 0 = different", ("1", "0"))
     fill_in(path, labels)
     return str(path)
 

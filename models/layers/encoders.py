@@ -1,5 +1,7 @@
 """Giving each token its context: [N, L, inputs] to [N, L, size], with zeros on padding."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -7,8 +9,15 @@ from torch import Tensor, nn
 class Convolutions(nn.Module):
     """As one matrix product over all windows. On short texts `Conv1d` makes many small ones."""
 
-    def __init__(self, inputs: int, size: int, windows: tuple[int, ...] = (3,)) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        size: int,
+        windows: tuple[int, ...] = (3,),
+        activation: Callable[[Tensor], Tensor] = torch.relu,
+    ) -> None:
         super().__init__()
+        self.activation = activation
         self.size = size * len(windows)
         self.windows = windows
         self.filters = nn.ModuleList(nn.Linear(inputs * window, size) for window in windows)
@@ -18,7 +27,19 @@ class Convolutions(nn.Module):
             convolve(_with_neighbours(states, window // 2))
             for convolve, window in zip(self.filters, self.windows, strict=True)
         ]
-        return (torch.cat(outputs, dim=2) if outputs[1:] else outputs[0]).relu() * mask
+        return self.activation(torch.cat(outputs, dim=2) if outputs[1:] else outputs[0]) * mask
+
+
+class DimensionConvolutions(nn.Module):
+    """A filter over three tokens for each dimension by itself."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.filters = nn.Parameter(torch.randn(3 * size) * 3**-0.5)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        before, own, after = (_with_neighbours(states, 1) * self.filters).chunk(3, dim=2)
+        return (before + own + after).tanh() * mask
 
 
 def _with_neighbours(states: Tensor, reach: int) -> Tensor:

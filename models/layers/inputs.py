@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from pairflow.models.batches import PADDING
-from pairflow.models.network import Blueprint
+from pairflow.models.blueprint import Blueprint
+from pairflow.models.token_batches import PADDING
 
 
 class TokenEmbedding(nn.Module):

@@ -2,11 +2,11 @@
 
 from torch import Tensor, nn
 
+from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import build_encoder
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Matching
 from pairflow.models.layers.pooling import Pooling
-from pairflow.models.network import Blueprint
 
 _WINDOWS = (1, 3, 5)
 
@@ -18,7 +18,7 @@ class Siamese(nn.Module):
         self.embed = TokenEmbedding(blueprint)
         self.encode = build_encoder(encoder, self.embed.size, options.width, _WINDOWS)
         self.pool = Pooling(options.pooling, self.encode.size)
-        self.match = Matching(options.matching, self.pool.size)
+        self.match = Matching(blueprint, self.pool.size, options.matching)
         self.size = self.match.size
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:

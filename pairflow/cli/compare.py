@@ -19,7 +19,7 @@ def compare(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Say whether two questions mean the same."""
+    """Score one pair."""
     from pairflow.scoring.explain import explain_pair
     from pairflow.scoring.scorer import load_scorer
 
@@ -33,10 +33,9 @@ def compare(
         explanation = {"explanation": [effect._asdict() for effect in effects]} if explain else {}
         print_json(result | {"threshold": scorer.threshold} | explanation)
         return
-    print(
-        f"{'same' if row['label'] else 'different'}: score {row['score']:.3f}, "
-        f"threshold {scorer.threshold:.3f}, model {scorer.version}"
-    )
+    threshold = "" if scorer.threshold is None else f", threshold {scorer.threshold:.3f}"
+    verdict = scorer.task.verdict(row["label"])
+    print(f"{verdict}: score {row['score']:.3f}{threshold}, model {scorer.version}")
     if explain:
         rows = [(effect.word, effect.question, f"{effect.effect:+.3f}") for effect in effects]
         print_table(["word", "question", "effect on the score"], rows)

@@ -17,8 +17,8 @@ def init(
     ],
     valid: Annotated[str | None, typer.Option(metavar="FILE", help="Validation pairs.")] = None,
     test: Annotated[str | None, typer.Option(metavar="FILE", help="Test pairs.")] = None,
-    task: Annotated[str, typer.Option(help="What the labels say.")] = "match",
-    preset: Annotated[str, typer.Option(help="quick or standard.")] = "standard",
+    task: Annotated[str, typer.Option(help="match, regress, classify or rank.")] = "match",
+    preset: Annotated[str, typer.Option(help="quick, standard or best.")] = "standard",
     *,
     read: dict[str, object],
 ) -> None:

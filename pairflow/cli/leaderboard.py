@@ -29,16 +29,16 @@ def show_leaderboard(workspace: Workspace) -> None:
 
     entries = read_leaderboard(workspace)
     metric = entries[0]["selected_by"]
-    shown = list(dict.fromkeys([metric, "auc"]))
-    figures = [(part, name) for part in ("valid", "test") if entries[0][part] for name in shown]
+    figures = [(part, name) for part, names in entries[0]["intervals"].items() for name in names]
+    errors = ["FP:FN"] * (entries[0]["threshold"] is not None)
     print_table(
-        ["", "candidate", *map(" ".join, figures), "FP:FN", "train s", "pairs/s"],
+        ["", "candidate", *map(" ".join, figures), *errors, "train s", "pairs/s"],
         [
             [
                 "*" if place == 0 else "≈" if entry["within_noise"] else "",
                 entry["name"],
                 *(entry[part][name] for part, name in figures),
-                f"{entry['false_positives']}:{entry['false_negatives']}",
+                *(f"{entry['false_positives']}:{entry['false_negatives']}" for _ in errors),
                 f"{entry['train_seconds']:,.0f}",
                 f"{entry['pairs_per_second']:,.0f}",
             ]

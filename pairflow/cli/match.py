@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pairflow.cli.context import ModelOption, workspace_folder
+from pairflow.cli.tables import count
 
 
 def match(
@@ -62,8 +63,11 @@ def match(
         )
     if faq:
         best = rows[rows["rank"].fillna(1) == 1]
-        found = f"{best['label'].sum():,} of {len(best):,} questions have a match"
+        if best["label"].dtype.kind == "f":  # grades, which have no threshold
+            found = f"{best['score'].count():,} of {len(best):,} questions have graded matches"
+        else:
+            found = f"{best['label'].sum():,} of {len(best):,} questions have a match"
     else:
         groups = rows["group"]
         found = f"{groups.count():,} of {len(rows):,} questions are in {groups.nunique():,} groups"
-    print(f"Wrote {output}: {found}, {rows['error'].count():,} errors.", file=sys.stderr)
+    print(f"Wrote {output}: {found}, {count(rows['error'].count(), 'error')}.", file=sys.stderr)

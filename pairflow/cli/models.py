@@ -32,9 +32,13 @@ def list_versions(context: typer.Context, as_json: JsonOption = False) -> None:
         return
     if not versions:
         raise InputError(NO_MODEL)
+    figures = [" ".join(f"{name} {value:.3f}" for name, value in v.valid.items()) for v in versions]
     print_table(
-        ["version", "candidate", "valid F1", "aliases", "created"],
-        [(v.number, v.candidate, v.valid_f1, ", ".join(v.aliases), v.created) for v in versions],
+        ["version", "candidate", "validation", "aliases", "created"],
+        [
+            (version.number, version.candidate, figure, ", ".join(version.aliases), version.created)
+            for version, figure in zip(versions, figures, strict=True)
+        ],
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pairflow.cli.context import JsonOption, open_workspace, print_json
+from pairflow.cli.tables import count
 
 if TYPE_CHECKING:
     from pairflow.scoring.manifests import RunManifest
@@ -50,9 +51,10 @@ def nightly(
 def _show(run: RunManifest, as_json: bool) -> None:
     if as_json:
         print_json(run.model_dump())
+    matches = f"{count(run.profile.matches, 'match')}, " if run.profile.matches else ""
     done = (
-        f"Scored {run.files:,} files into {run.output} with model {run.model_version}: "
-        f"{run.rows:,} rows, {run.profile.matches:,} matches, {run.errors:,} errors."
+        f"Scored {count(run.files, 'file')} into {run.output} with model {run.model_version}: "
+        f"{count(run.rows, 'row')}, {matches}{count(run.errors, 'error')}."
         if run.files
         else f"Scored nothing new from {run.inbox}."
     )

@@ -7,6 +7,7 @@ import typer
 
 from pairflow.cli.context import ModelOption, workspace_folder
 from pairflow.cli.read_options import with_read_options
+from pairflow.cli.tables import count
 
 
 @with_read_options
@@ -34,9 +35,8 @@ def score(
     scorer = load_scorer(model, folder)
     with row_progress(source) as advance:
         summary = score_file(scorer, source, output, settings, format=format, watch=advance)
-    cut = f", {summary.cut:,} long questions cut" if summary.cut else ""
-    print(
-        f"Wrote {summary.rows:,} rows to {output} with model {scorer.version}: "
-        f"{summary.matches:,} matches, {summary.errors:,} errors{cut}.",
-        file=sys.stderr,
-    )
+    remarks = [count(summary.matches, "match")] * scorer.task.is_binary
+    remarks += [count(summary.errors, "error")]
+    remarks += [f"{count(summary.cut, 'long question')} cut"] * bool(summary.cut)
+    wrote = f"Wrote {count(summary.rows, 'row')} to {output} with model {scorer.version}"
+    print(f"{wrote}: {', '.join(remarks)}.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Tables for the terminal."""
+"""Tables and counts for the terminal."""
 
 from collections.abc import Iterable, Sequence
 
@@ -24,3 +24,8 @@ def _show(cell: object) -> str:
         return f"{cell:.3f}"
     text = "" if cell is None else str(cell)
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def count(number: int, thing: str) -> str:
+    plural = "" if number == 1 else "es" if thing.endswith("ch") else "s"
+    return f"{number:,} {thing}{plural}"

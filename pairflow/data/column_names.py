@@ -39,6 +39,19 @@ LABEL = [
     ),
     re.compile("score|similarity|relatednessscore|相似度|得分"),
 ]
+LABELS_BY_KIND = {
+    "binary": LABEL,
+    "grade": [
+        LABEL[0],
+        re.compile(f"{LABEL[2].pattern}|grade|rating|relatedness|分数|评分"),
+        LABEL[1],
+    ],
+    "class": [
+        LABEL[0],
+        re.compile(r"entailment\w*|judge?ment|relation|category|class|类别|分类|关系"),
+        *LABEL[1:],
+    ],
+}
 ID = [
     re.compile("id|pairid"),
     re.compile("编号|編號|(?:row|test|sample|record)id|u?uid|guid"),

@@ -6,7 +6,7 @@ from functools import cached_property
 from pairflow.data import column_names as usual
 from pairflow.data.cell_kinds import Kind, column_kind, has_few_values
 from pairflow.data.column_names import columns_named, ends_like_an_id, name_key
-from pairflow.data.labels import LabelError, NoLabelsError, is_spelled
+from pairflow.data.labels import LabelError, LabelKind, NoLabelsError, is_spelled
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
 
@@ -32,6 +32,7 @@ class ColumnFinder:
     """The first cells of each column."""
     settings: ReadSettings
     labelled: bool
+    kind: LabelKind
 
     def find(self) -> Columns:
         id_column, label = self._given("id_column"), self._given("label_column")
@@ -109,7 +110,8 @@ class ColumnFinder:
             raise self._unclear_texts(f"two text columns are needed, and {count} found")
         if len(texts) > 2:
             raise self._unclear_texts(f"{len(texts)} columns hold text")
-        return texts
+        # As in answer, question: the order matters to directional tasks.
+        return texts[::-1] if columns_named(self.names, usual.FIRST_TEXT) == texts[1:] else texts
 
     def _is_category(self, index: int) -> bool:
         cells, positive = self.cells[index], self.settings.positive_label
@@ -125,7 +127,8 @@ class ColumnFinder:
         )
 
     def _find_label(self, others: list[int], texts: list[int]) -> int | None:
-        named = [index for index in columns_named(self.names, usual.LABEL) if index in others]
+        names = usual.LABELS_BY_KIND[self.kind]
+        named = [index for index in columns_named(self.names, names) if index in others]
         found = named or self._guess_labels(others, texts)
         if len(found) == 1:
             return found[0]
@@ -143,7 +146,7 @@ class ColumnFinder:
         after = [index for index in filled if index > max(texts)]
         likely = [index for index in filled if self._kinds[index] is Kind.LABEL]
         if self.names:  # among other columns, one of 0 and 1 could be any flag
-            plausible = likely or self.settings.positive_label is not None
+            plausible = likely or self.settings.positive_label is not None or self.kind != "binary"
             return filled if plausible and len(filled) == 1 else []
         if likely and likely[0] == 0 and self.cells[0] in (["0"], ["1"], ["0", "1"]):
             likely = likely[1:] if after or not self.labelled else likely  # the first ids

@@ -18,6 +18,7 @@ _DECODER = json.JSONDecoder(
 )
 _LIST_OF_RECORDS = re.compile(r"\s*\[\s*(\{\s*\"|\[\s*[\"\d]|\]\s*$)")
 _OBJECT = re.compile(r'\s*\{\s*"')
+_OPENING_LINE = re.compile(r'^(?:[\[{]\s*$|\[\s*\{\s*")', re.MULTILINE)
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 _COMMENTS = ("#", "//", "```")
 _NAMING_RECORDS = 100
@@ -28,6 +29,11 @@ Records = Iterator[tuple[int, Any]]
 def json_table(text: IO[str], head: list[str], location: str) -> Table | None:
     """The file as a table, or None if its first lines are not JSON."""
     start = "".join(head)
+    if start.startswith(_COMMENTS) and (opened := _OPENING_LINE.search(start)):
+        raise InputError(
+            f"{location}, line {start.count(chr(10), 0, opened.start()) + 1}: JSON starts here, "
+            "and allows no comment before it. Remove the lines above."
+        )
     if _LIST_OF_RECORDS.match(start):
         return _table("json", _list_records(text, location))
     lines = [line for line in head if line.strip(PADDING) and not line.startswith(_COMMENTS)][:20]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pairflow.data.labels import LabelError
+from pairflow.data.labels import BAD_LABEL, LabelError, LabelKind
 from pairflow.data.layout import Layout
-from pairflow.data.reader import BAD_LABEL, open_pairs
+from pairflow.data.reader import open_pairs
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
@@ -15,6 +15,16 @@ from pairflow.settings.reading import ReadSettings
 MAX_REJECTED = 0.1
 _FEW_ROWS = 5
 _DTYPES = {"id": "str", "text_a": "str", "text_b": "str", "label": "Int8", "line": "int64"}
+_FILLED_DTYPES = {"binary": "int8", "grade": "float64", "class": "str"}
+_LABEL_ADVICE = {
+    "binary": (
+        "Labels must say yes or no. For grades use the task regress, and for classes the task "
+        "classify. Otherwise name the right column with --label-column, or the value that means "
+        "yes with --positive-label."
+    ),
+    "grade": "Grades must be numbers. Name the right column with --label-column.",
+    "class": "Name the column of classes with --label-column.",
+}
 _REJECT_COLUMNS = ["line", "error", "id", "text_a", "text_b"]
 
 
@@ -27,26 +37,30 @@ class Labelled:
     layout: Layout
 
 
-def read_labelled(location: str, settings: ReadSettings) -> Labelled:
+def read_labelled(location: str, settings: ReadSettings, kind: LabelKind = "binary") -> Labelled:
     """Reads a file to learn from or to evaluate on, and refuses one that was probably misread."""
-    data = read_whole(location, settings, labelled=True)
-    require_usable(data, settings)
+    data = read_whole(location, settings, labelled=True, kind=kind)
+    require_usable(data, settings, kind)
     return data
 
 
-def read_whole(location: str, settings: ReadSettings, *, labelled: bool) -> Labelled:
+def read_whole(
+    location: str, settings: ReadSettings, *, labelled: bool, kind: LabelKind = "binary"
+) -> Labelled:
     """Reads every row, however many are bad. Unless `labelled`, the pairs have no label column."""
-    with open_pairs(location, settings, labelled=labelled) as batches:
+    with open_pairs(location, settings, labelled=labelled, kind=kind) as batches:
         frames = list(batches)
     empty = pd.DataFrame(columns=[*_DTYPES, "error"]).astype(_DTYPES | {"error": "str"})
     rows = pd.concat(frames or [empty], ignore_index=True)
     good = rows["error"].isna()
     pairs = rows.loc[good, list(_DTYPES)].reset_index(drop=True)
-    pairs = pairs.astype({"label": "int8"}) if labelled else pairs.drop(columns="label")
+    pairs = (
+        pairs.astype({"label": _FILLED_DTYPES[kind]}) if labelled else pairs.drop(columns="label")
+    )
     return Labelled(pairs, rows.loc[~good, _REJECT_COLUMNS].reset_index(drop=True), batches.layout)
 
 
-def require_usable(data: Labelled, settings: ReadSettings) -> None:
+def require_usable(data: Labelled, settings: ReadSettings, kind: LabelKind) -> None:
     location, bad = data.layout.location, len(data.rejects)
     rows = len(data.pairs) + bad
     if data.layout.is_review:
@@ -59,8 +73,8 @@ def require_usable(data: Labelled, settings: ReadSettings) -> None:
     if settings.max_rejected is not None:
         allowed = settings.max_rejected * rows
     if bad > allowed or bad == rows:
-        raise _misread(data, rows)
-    if settings.positive_label is not None and not data.pairs["label"].any():
+        raise _misread(data, rows, kind)
+    if kind == "binary" and settings.positive_label is not None and not data.pairs["label"].any():
         raise LabelError(
             f"{location}: no row has the label {settings.positive_label!r}. Check --positive-label."
         )
@@ -75,7 +89,7 @@ def write_rejects(location: str, rejects: Mapping[str, pd.DataFrame]) -> None:
         table.write(pd.DataFrame(columns=columns))
 
 
-def _misread(data: Labelled, rows: int) -> InputError:
+def _misread(data: Labelled, rows: int, kind: LabelKind) -> InputError:
     rejects = data.rejects
     examples = "".join(
         f"\n  line {row.line}: {row.error}"
@@ -87,9 +101,5 @@ def _misread(data: Labelled, rows: int) -> InputError:
     )
     go_on = "To go on without those rows, raise --max-rejected."
     if rejects["error"].str.startswith(BAD_LABEL).mean() > 0.5:
-        return LabelError(
-            f"{summary}Labels must say same or different; grades and classes are not supported. "
-            "Name the right column with --label-column, or the value that means the same with "
-            f"--positive-label. {go_on}"
-        )
+        return LabelError(f"{summary}{_LABEL_ADVICE[kind]} {go_on}")
     return InputError(f"{summary}Check --separator, --text-columns and --encoding. {go_on}")

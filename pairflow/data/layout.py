@@ -6,6 +6,7 @@ from itertools import dropwhile
 
 from pairflow.data.columns import ColumnFinder, Columns
 from pairflow.data.header import find_start, usual_width
+from pairflow.data.labels import LabelKind
 from pairflow.data.limits import MAX_COLUMNS
 from pairflow.data.table import Row, Table, sample_rows
 from pairflow.errors import InputError
@@ -62,7 +63,7 @@ class Layout:
 
 
 def find_layout(
-    table: Table, location: str, settings: ReadSettings, *, labelled: bool
+    table: Table, location: str, settings: ReadSettings, *, labelled: bool, kind: LabelKind
 ) -> tuple[Layout, Iterator[Row]]:
     """The layout, and the table's rows from the first pair on."""
     sample, rows = sample_rows(table.rows)
@@ -86,7 +87,7 @@ def find_layout(
     if names or data:
         whole = [cells for cells in data if len(cells) == width or table.format == "xlsx"] or data
         by_column = [[row[i] if i < len(row) else "" for row in whole] for i in range(width)]
-        columns = ColumnFinder(location, names, by_column, settings, labelled).find()
+        columns = ColumnFinder(location, names, by_column, settings, labelled, kind).find()
     else:
         width, columns = 2, Columns(0, 1, None, None)
     described = (table.format, table.encoding, table.separator, table.sheet)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pairflow.data.formats import open_rows
-from pairflow.data.labels import LabelParser, usual_label
+from pairflow.data.labels import LABEL_DTYPES, LabelKind, LabelParser, usual_label
 from pairflow.data.layout import Layout, find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
 from pairflow.data.lines import PADDING, UNDECODABLE
@@ -18,23 +18,21 @@ from pairflow.settings.reading import ReadSettings
 
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 4_000_000
-BAD_LABEL = "the label"
-"""How every error about a label begins."""
 
 _DEFAULTS = ReadSettings()
 
 
 @contextmanager
 def open_pairs(
-    location: str, settings: ReadSettings = _DEFAULTS, *, labelled: bool
+    location: str, settings: ReadSettings = _DEFAULTS, *, labelled: bool, kind: LabelKind = "binary"
 ) -> Iterator["PairBatches"]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
     with open_rows(location, settings, labelled=labelled) as table:
         settings = _DEFAULTS if table.is_review else settings
-        layout, rows = find_layout(table, location, settings, labelled=labelled)
+        layout, rows = find_layout(table, location, settings, labelled=labelled, kind=kind)
         if table.is_review and labelled and (label := layout.columns.label) is not None:
             rows = (row for row in rows if "".join(row[1][label : label + 1]).strip(PADDING))
-        labels = LabelParser(location, settings.positive_label) if labelled else None
+        labels = LabelParser(location, kind, settings.positive_label) if labelled else None
         yield PairBatches(layout, rows, labels, table.expected_rows)
 
 
@@ -48,9 +46,9 @@ class PairBatches:
     _expected_rows: Callable[[int], int] | None
     _rows_read: int = 0
 
-    def expected_rows(self) -> int | None:
+    def rows_left(self, done: int) -> int | None:
         """An estimate for progress, which improves as reading goes on. None for a workbook."""
-        return self._expected_rows(self._rows_read) if self._expected_rows else None
+        return self._expected_rows(self._rows_read) - done if self._expected_rows else None
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         columns, width = self.layout.columns, self.layout.width
@@ -131,9 +129,11 @@ class PairBatches:
 
         label = pd.Series(pd.NA, index=ids.index, dtype="Int8")
         if self._labels:
-            label = pd.Series(self._labels.parse(labels.tolist()), dtype="Int8")
+            label = pd.Series(
+                self._labels.parse(labels.tolist()), dtype=LABEL_DTYPES[self._labels.kind]
+            )
             unknown = labels[label.isna() & error.isna()]
-            error[unknown.index] = [_label_fault(cell) for cell in unknown]
+            error[unknown.index] = [self._labels.fault(cell) for cell in unknown]
         texts = {"id": ids, "text_a": text_a, "text_b": text_b}
         return pd.DataFrame(
             {name: _cut(column) for name, column in texts.items()}
@@ -171,9 +171,3 @@ def _strings(cells: Sequence[str]) -> pd.Series:
 def _cut(column: pd.Series) -> pd.Series:
     too_long = column.str.len().max() > MAX_TEXT_CHARACTERS
     return column.str.slice(0, MAX_TEXT_CHARACTERS) if too_long else column
-
-
-def _label_fault(cell: str) -> str:
-    if not cell:
-        return f"{BAD_LABEL} is blank"
-    return f"{BAD_LABEL} {cell[:40]!r} means neither same (1) nor different (0)"

@@ -1,41 +1,31 @@
 """From a model's logits to probabilities and labels."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from pairflow.evaluation.metrics import sweep
 from pairflow.settings.candidates import TrainSettings
 
-# Scores are rounded before they meet the threshold, so that written files agree with their labels.
-_DECIMALS = 6
-
 
 @dataclass(frozen=True)
 class Calibration:
     slope: float
     intercept: float
-    threshold: float = 0.5
+    threshold: float | None = None
+    """Only yes-or-no tasks have one."""
 
-    @classmethod
-    def fit(
-        cls, logits: np.ndarray, identical: np.ndarray, labels: np.ndarray, goal: TrainSettings
-    ) -> Self:
-        """Platt scaling, and the threshold that best meets the goal."""
-        from sklearn.linear_model import LogisticRegression
+    def rescale(self, logits: np.ndarray) -> np.ndarray:
+        return self.slope * logits.astype(np.float64) + self.intercept
 
-        # The slight penalty keeps the slope finite when the labels separate perfectly.
-        spread = max(float(logits.std()), 1e-6)
-        platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64) / spread, labels)
-        scaled = cls(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
-        threshold = best_threshold(labels, scaled.scores(logits, identical), goal)
-        return replace(scaled, threshold=threshold)
 
-    def scores(self, logits: np.ndarray, identical: np.ndarray) -> np.ndarray:
-        """Texts that are equal after normalising match, whatever the model says."""
-        probabilities = sigmoid(self.slope * logits.astype(np.float64) + self.intercept)
-        return np.where(identical, 1.0, probabilities.round(_DECIMALS))
+def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
+    from sklearn.linear_model import LogisticRegression
+
+    # The slight penalty keeps the slope finite when the labels separate perfectly.
+    spread = max(float(logits.std()), 1e-6)
+    platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64) / spread, labels)
+    return Calibration(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pairflow.data.labelled import Labelled, read_whole, require_usable
-from pairflow.data.labels import LabelError, NoLabelsError
+from pairflow.data.labels import LabelError, LabelKind, NoLabelsError
 from pairflow.data.layout import Layout
 from pairflow.errors import InputError
+from pairflow.evaluation.pair_tasks.binary import Binary
+from pairflow.evaluation.pair_tasks.match import Match
+from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.settings.reading import ReadSettings
 from pairflow.text.normalise import normalise
 
@@ -40,6 +43,7 @@ class FileSummary:
     rows: int
     bad_rows: int
     labels: dict[str, int] | None
+    """The pairs with each label. None for grades, and without labels."""
     lengths: dict[str, int] | None
     """Of the questions, in characters."""
 
@@ -49,7 +53,8 @@ class FileSummary:
     def __str__(self) -> str:
         parts = [f"{self.rows:,} rows"]
         if self.labels and (labelled := sum(self.labels.values())):
-            parts.append(f"{self.labels['same'] / labelled:.1%} labelled the same")
+            shares = (f"{count / labelled:.1%} {name}" for name, count in self.labels.items())
+            parts.append(f"labelled {', '.join(islice(shares, _EXAMPLES))}")
         if self.lengths:
             parts.append(
                 "question length median {median}, 95% {p95}, max {max}".format(**self.lengths)
@@ -77,37 +82,45 @@ class Findings:
         return lines + [str(problem) for problem in self.problems]
 
 
-def check_files(locations: Mapping[str, str], settings: ReadSettings) -> Findings:
+def check_files(
+    locations: Mapping[str, str], settings: ReadSettings, task: type[Task] = Match
+) -> Findings:
     """Checks files by part name. Unusable labels are a finding here, not a reason to stop."""
     parts, refusals = {}, []
     for part, location in locations.items():
-        parts[part], refusal = _read_leniently(location, settings)
+        parts[part], refusal = _read_leniently(location, settings, task.label_kind)
         if refusal:
             refusals.append(Problem(part, "unusable_for_training", 1, str(refusal), []))
-    findings = check_pairs(parts)
+        if "label" in (pairs := parts[part].pairs):
+            parts[part] = replace(
+                parts[part], pairs=pairs.assign(label=task.respell(pairs["label"]))
+            )
+    findings = check_pairs(parts, task)
     return replace(findings, problems=refusals + findings.problems)
 
 
-def check_pairs(parts: Mapping[str, Labelled]) -> Findings:
-    """Texts are compared after normalising, and a pair equals its mirror image."""
-    keyed = _with_keys({part: data.pairs for part, data in parts.items()})
+def check_pairs(parts: Mapping[str, Labelled], task: type[Task]) -> Findings:
+    """Texts are compared after normalising. In a symmetric task, a pair equals its mirror image."""
+    keyed = _with_keys({part: data.pairs for part, data in parts.items()}, task.symmetric)
     problems = []
     for part, data in parts.items():
-        problems += _bad_rows(part, data.rejects) + _within(part, keyed[part])
+        problems += _bad_rows(part, data.rejects) + _within(part, keyed[part], task)
     for earlier, later in combinations(parts, 2):
-        problems += _overlap(later, keyed[later], earlier, keyed[earlier])
-    return Findings({part: _summarise(data) for part, data in parts.items()}, problems)
+        problems += _overlap(later, keyed[later], earlier, keyed[earlier], task)
+    return Findings({part: _summarise(data, task) for part, data in parts.items()}, problems)
 
 
-def _read_leniently(location: str, settings: ReadSettings) -> tuple[Labelled, InputError | None]:
+def _read_leniently(
+    location: str, settings: ReadSettings, kind: LabelKind
+) -> tuple[Labelled, InputError | None]:
     try:
-        data = read_whole(location, settings, labelled=True)
+        data = read_whole(location, settings, labelled=True, kind=kind)
     except InputError as error:
         data = read_whole(location, settings, labelled=False)
         to_be_scored = isinstance(error, NoLabelsError) and data.layout.columns.label is None
         return data, None if to_be_scored else error
     try:
-        require_usable(data, settings)
+        require_usable(data, settings, kind)
     except LabelError as error:
         return read_whole(location, settings, labelled=False), error
     except InputError as error:
@@ -115,11 +128,16 @@ def _read_leniently(location: str, settings: ReadSettings) -> tuple[Labelled, In
     return data, None
 
 
-def _summarise(data: Labelled) -> FileSummary:
-    pairs, labels, lengths = data.pairs, None, None
-    if "label" in pairs:
-        same = int(pairs["label"].sum())
-        labels = {"same": same, "different": len(pairs) - same}
+def _count_labels(pairs: pd.DataFrame, task: type[Task]) -> dict[str, int] | None:
+    if "label" not in pairs or task.label_kind == "grade":
+        return None
+    if issubclass(task, Binary):
+        return {task.words[label]: int((pairs["label"] == label).sum()) for label in (1, 0)}
+    return {name: int(count) for name, count in pairs["label"].value_counts().items()}
+
+
+def _summarise(data: Labelled, task: type[Task]) -> FileSummary:
+    pairs, labels, lengths = data.pairs, _count_labels(data.pairs, task), None
     if len(pairs):
         sizes = np.concatenate([pairs["text_a"].str.len(), pairs["text_b"].str.len()])
         points = {"min": 0, "median": 50, "p95": 95, "p99": 99, "max": 100}
@@ -128,7 +146,7 @@ def _summarise(data: Labelled) -> FileSummary:
     return FileSummary(data.layout, len(pairs) + bad, bad, labels, lengths)
 
 
-def _with_keys(parts: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _with_keys(parts: Mapping[str, pd.DataFrame], symmetric: bool) -> dict[str, pd.DataFrame]:
     """Adds a number for each question (a, b) and for each pair, shared by all parts."""
     texts = [pairs[side] for pairs in parts.values() for side in ("text_a", "text_b")]
     positions, distinct = pd.factorize(pd.concat(texts))
@@ -137,8 +155,8 @@ def _with_keys(parts: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     keyed = {}
     for part, pairs in parts.items():
         a, b = next(sides), next(sides)
-        pair = np.minimum(a, b) * len(distinct) + np.maximum(a, b)
-        keyed[part] = pairs.assign(a=a, b=b, pair=pair)
+        first, second = (np.minimum(a, b), np.maximum(a, b)) if symmetric else (a, b)
+        keyed[part] = pairs.assign(a=a, b=b, pair=first * len(distinct) + second)
     return keyed
 
 
@@ -154,7 +172,7 @@ def _bad_rows(part: str, rejects: pd.DataFrame) -> list[Problem]:
     return _problem(part, "bad_rows", rejects, f"that cannot be used: {reasons}")
 
 
-def _within(part: str, rows: pd.DataFrame) -> list[Problem]:
+def _within(part: str, rows: pd.DataFrame, task: type[Task]) -> list[Problem]:
     repeated_ids = rows[rows["id"].duplicated()]
     repeated = rows[rows["pair"].duplicated()]
     problems = _problem(part, "repeated_ids", repeated_ids, "with a repeated id")
@@ -162,21 +180,25 @@ def _within(part: str, rows: pd.DataFrame) -> list[Problem]:
     if "label" not in rows or rows.empty:
         return problems
     both_ways = rows[rows.groupby("pair")["label"].transform("nunique") > 1]
-    equal = rows[(rows["a"] == rows["b"]) & (rows["label"] == 0)]
-    problems += _problem(part, "conflicting_labels", both_ways, "of pairs labelled both ways")
-    problems += _problem(part, "equal_but_different", equal, "with equal texts labelled different")
-    for name, label in (("the same", 1), ("different", 0)):
-        count = int((rows["label"] == label).sum())
-        if count < RARE_LABEL_SHARE * len(rows):
+    problems += _problem(part, "conflicting_labels", both_ways, "of pairs with conflicting labels")
+    if task is Match:
+        equal = rows[(rows["a"] == rows["b"]) & (rows["label"] == 0)]
+        what = "with equal texts labelled different"
+        problems += _problem(part, "equal_but_different", equal, what)
+    counts = _count_labels(rows, task) or {}
+    for name, count in counts.items():
+        if count < RARE_LABEL_SHARE * len(rows) * 2 / len(counts):
             message = f"{count:,} of {len(rows):,} pairs are labelled {name}; label more such pairs"
             problems.append(Problem(part, "unbalanced_labels", count, message, []))
     return problems
 
 
-def _overlap(part: str, rows: pd.DataFrame, other: str, other_rows: pd.DataFrame) -> list[Problem]:
-    questions = np.union1d(other_rows["a"], other_rows["b"])
+def _overlap(
+    part: str, rows: pd.DataFrame, other: str, other_rows: pd.DataFrame, task: type[Task]
+) -> list[Problem]:
+    sides = ["a"] if task.held_out_by_question else ["a", "b"]
     same_pair = rows["pair"].isin(other_rows["pair"])
-    same_question = (rows["a"].isin(questions) | rows["b"].isin(questions)) & ~same_pair
+    same_question = np.isin(rows[sides], other_rows[sides]).any(axis=1) & ~same_pair
     return [
         *_problem(part, "overlapping_pairs", rows[same_pair], f"whose pair is also in {other}"),
         *_problem(

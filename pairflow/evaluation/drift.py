@@ -28,6 +28,7 @@ class Profile(BaseModel):
 
     pairs: int = 0
     matches: int = 0
+    """Pairs labelled 1, where the task has a threshold."""
     score_sum: float = 0
     tokens: int = 0
     unknown_tokens: int = 0
@@ -69,9 +70,11 @@ class Reference(BaseModel):
     profile: Profile = Profile()
 
     @classmethod
-    def fit(cls, train: TextPairs, valid: TextPairs, scores: np.ndarray, threshold: float) -> Self:
+    def fit(
+        cls, train: TextPairs, valid: TextPairs, levels: np.ndarray, threshold: float | None
+    ) -> Self:
         tokens = sorted(train.texts.tokens("char").types)
-        observed = cls(tokens=tokens).observe(valid, scores, threshold)
+        observed = cls(tokens=tokens).observe(valid, levels, threshold)
         return cls(tokens=tokens, profile=Profile.of(observed))
 
     def save(self, bundle: Path) -> None:
@@ -87,15 +90,14 @@ class Reference(BaseModel):
     def _known(self) -> frozenset[str]:
         return frozenset(self.tokens)
 
-    def observe(self, pairs: TextPairs, scores: np.ndarray, threshold: float) -> np.ndarray:
-        """A row for each pair: score, label, both lengths, and how many tokens are unknown."""
+    def observe(self, pairs: TextPairs, levels: np.ndarray, threshold: float | None) -> np.ndarray:
+        """A row for each pair: level, label, both lengths, and how many tokens are unknown."""
+        labels = np.zeros(len(levels)) if threshold is None else levels >= threshold
         texts = pairs.texts.tokens("char")
         new_types = np.array([token not in self._known for token in texts.types], dtype=bool)
         unknown = np.bincount(texts.owners[new_types[texts.codes]], minlength=len(texts))
         lengths = texts.lengths[pairs.a], texts.lengths[pairs.b]
-        return np.column_stack(
-            [scores, scores >= threshold, *lengths, unknown[pairs.a] + unknown[pairs.b]]
-        )
+        return np.column_stack([levels, labels, *lengths, unknown[pairs.a] + unknown[pairs.b]])
 
     def compare(self, now: Profile) -> dict[str, Shift]:
         then = self.profile
@@ -114,7 +116,7 @@ class Reference(BaseModel):
             return shift(before, after, abs(after - before), max(marked, chance))
 
         unstable = max(_MARKED_INSTABILITY, _CHANCE_CHI_SQUARED * sampling)
-        return {
+        shifts = {
             "score": shift(
                 then.score_sum / then.pairs,
                 now.score_sum / now.pairs,
@@ -136,6 +138,9 @@ class Reference(BaseModel):
                 _MARKED_UNKNOWN_RATE,
             ),
         }
+        if not (then.matches or now.matches):  # as with grades and classes
+            del shifts["positive_rate"]
+        return shifts
 
 
 def _histogram(values: np.ndarray, edges: np.ndarray) -> list[int]:

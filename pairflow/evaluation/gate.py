@@ -1,13 +1,13 @@
 """Whether a new model may replace the present one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 
-from pairflow.evaluation.bootstrap import Predictions, interval
 from pairflow.evaluation.calibration import best_threshold
-from pairflow.evaluation.metrics import measure_one
+from pairflow.evaluation.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 from pairflow.text.pairs import TextPairs
 
@@ -54,7 +54,6 @@ def unseen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
 
 
 def decide(
-    labels: np.ndarray,
     new: Predictions,
     present: Predictions,
     goal: TrainSettings,
@@ -63,8 +62,9 @@ def decide(
     present_too_slow: bool = False,
 ) -> Decision:
     """From both models' predictions for the validation pairs that neither trained on."""
-    comparable = len(labels) >= _FEWEST_PAIRS and 0 < labels.sum() < len(labels)
-    comparison = _compare(labels, new, present, goal) if comparable else None
+    pairs, task = len(new.targets), new.task
+    comparable = pairs >= _FEWEST_PAIRS and task.can_compare_on(new)
+    comparison = _compare(new, present, goal) if comparable else None
 
     def decision(promote: bool, reason: str) -> Decision:
         return Decision(promote=promote, reason=reason, comparison=comparison)
@@ -74,13 +74,13 @@ def decide(
     if not comparison:
         return decision(
             False,
-            f"only {len(labels):,} validation pairs are new to both models, and a comparison "
-            f"needs {_FEWEST_PAIRS}, with both labels",
+            f"only {pairs:,} validation pairs are new to both models, and a comparison "
+            f"needs {_FEWEST_PAIRS}, with more than one label (to rank, in five questions)",
         )
     if wish := _wish(goal):
         metric, wanted, _ = wish
-        clearly_missed = interval(metric, labels, present)[1] < wanted
-        if clearly_missed and interval(metric, labels, new)[1] >= wanted:
+        clearly_missed = present.interval(metric)[1] < wanted
+        if clearly_missed and new.interval(metric)[1] >= wanted:
             return decision(True, f"the present model misses train.wanted_{metric}")
     if comparison.new >= comparison.present - tolerance:
         within = comparison.new < comparison.present
@@ -95,20 +95,21 @@ def _wish(goal: TrainSettings) -> tuple[str, float, str] | None:
     return ("recall", goal.wanted_recall, "precision") if goal.wanted_recall else None
 
 
-def _compare(
-    labels: np.ndarray, new: Predictions, present: Predictions, goal: TrainSettings
-) -> Comparison:
-    metric: str = goal.select_by
+def _compare(new: Predictions, present: Predictions, goal: TrainSettings) -> Comparison:
+    metric = new.task.goal(goal)
     if wish := _wish(goal):
         # Recall can be compared only at equal precision, and the reverse.
-        new, present = ((s, best_threshold(labels, s, goal)) for s, _ in (new, present))
+        new, present = (
+            replace(each, threshold=best_threshold(each.targets, each.scores, goal))
+            for each in (new, present)
+        )
         required, wanted, free = wish
-        both_reach = all(measure_one(required, labels, *each) >= wanted for each in (new, present))
+        both_reach = all(each.measure(required) >= wanted for each in (new, present))
         metric = free if both_reach else required
     return Comparison(
         metric=metric,
-        pairs=len(labels),
-        new=round(measure_one(metric, labels, *new), 6),
-        present=round(measure_one(metric, labels, *present), 6),
-        interval=interval(metric, labels, new, present),
+        pairs=len(new.targets),
+        new=round(new.measure(metric), 6),
+        present=round(present.measure(metric), 6),
+        interval=new.interval(metric, present),
     )

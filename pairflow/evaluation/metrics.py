@@ -1,20 +1,11 @@
-"""How well scores tell matching pairs from the others."""
+"""How well scores tell the pairs labelled 1 from those labelled 0."""
 
 import numpy as np
 
 _CALIBRATION_BINS = 10
 
 
-def measure(labels: np.ndarray, scores: np.ndarray, threshold: float) -> dict[str, float]:
-    """AUC is left out where the labels are all alike, since it is then undefined."""
-    names = ["f1", "precision", "recall", "accuracy"]
-    if 0 < labels.sum() < len(labels):
-        names.append("auc")
-    metrics = {name: measure_one(name, labels, scores, threshold) for name in names}
-    return metrics | {"calibration_error": calibration_error(labels, scores)}
-
-
-def measure_one(
+def measure_binary(
     metric: str,
     labels: np.ndarray,
     scores: np.ndarray,
@@ -24,6 +15,8 @@ def measure_one(
     """`repeats` says how many times each pair counts."""
     if metric == "auc":
         return auc(labels, scores, repeats)
+    if metric == "calibration_error":
+        return calibration_error(labels, scores)
     rejections, false_alarms, misses, hits = confusion(labels, scores >= threshold, repeats)
     right, out_of = {
         "f1": (2 * hits, 2 * hits + false_alarms + misses),

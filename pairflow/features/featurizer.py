@@ -9,9 +9,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from pairflow.cores import map_in_order
 from pairflow.features import semantic, surface
 from pairflow.features.differences import Differences
 from pairflow.features.ngrams import count_ngrams
+from pairflow.features.semantic import lexical_similarity
+from pairflow.features.sentence_encoder import SentenceEncoder
+from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import FeaturizeSettings
 from pairflow.text.pairs import TextPairs
 from pairflow.text.vectors import Vectors
@@ -19,6 +23,7 @@ from pairflow.text.vectors import Vectors
 VECTOR_TABLES = {"char": ["word2vec-char"], "word": ["word2vec-word", "fasttext-word"]}
 _LONGER_NGRAMS = [("char", 2), ("char", 3), ("char", 4), ("word", 2), ("pinyin", 1), ("pinyin", 2)]
 _CHUNK_PAIRS = 5_000
+BM25_COLUMN = 0
 
 
 @dataclass(frozen=True)
@@ -26,17 +31,42 @@ class Featurizer:
     rarities: dict[str, semantic.Rarity]
     vectors: dict[str, Vectors]
     differences: Differences
+    encoder: SentenceEncoder | None
 
     @classmethod
-    def fit(cls, pairs: TextPairs, vectors_folder: Path, settings: FeaturizeSettings) -> Self:
+    def fit(
+        cls,
+        pairs: TextPairs,
+        vectors_folder: Path,
+        settings: FeaturizeSettings,
+        symmetric: bool,
+        encoder: SentenceEncoder | None = None,
+    ) -> Self:
         rarities = {
             style: semantic.Rarity.fit(pairs.texts.tokens(style)) for style in VECTOR_TABLES
         }
-        differences = Differences.fit(_chunks(pairs), settings)
-        return cls(rarities, _load_vectors(vectors_folder), differences)
+        differences = Differences.fit(_chunks(pairs), settings, symmetric)
+        return cls(rarities, _load_vectors(vectors_folder), differences, encoder)
 
-    def describe(self, pairs: TextPairs) -> surface.Features:
-        """Each dense feature's name and values."""
+    def describe(self, pairs: TextPairs) -> Iterator[tuple[str, np.ndarray]]:
+        """Each dense feature's name and values. A symmetric task is not told the sides apart."""
+        for name, values in self._measure(pairs):
+            if not isinstance(values, tuple):
+                yield name, values
+            elif self.differences.symmetric:
+                yield f"{name}_min", np.minimum(*values)
+                yield f"{name}_max", np.maximum(*values)
+            else:
+                yield f"{name}_a", values[0]
+                yield f"{name}_b", values[1]
+
+    def _measure(self, pairs: TextPairs) -> surface.Features:
+        yield (
+            "bm25",
+            lexical_similarity(
+                "bm25", pairs, "word", self.rarities["word"], self.differences.symmetric
+            ),
+        )
         for style, tables in VECTOR_TABLES.items():
             sequences = pairs.texts.tokens(style)
             counts = count_ngrams(pairs, style, 1)
@@ -51,17 +81,22 @@ class Featurizer:
             yield from surface.overlap(f"{style}{n}", count_ngrams(pairs, style, n))
         yield from surface.question_words(pairs)
         yield from surface.edits(pairs)
+        if self.encoder:
+            encoded = self.encoder.encode(pairs.texts.seen())
+            yield from semantic.distances("encoder", encoded[pairs.a], encoded[pairs.b])
 
-    def dense(self, pairs: TextPairs) -> np.ndarray:
+    def dense(self, pairs: TextPairs, threads: int = 1, watch: Watch = unwatched) -> np.ndarray:
         def matrix(chunk: TextPairs) -> np.ndarray:
             columns = np.column_stack([values for _, values in self.describe(chunk)])
             # Sums differ in their last bits from batch to batch, which could flip a tree's split.
             return columns.round(5).astype(np.float32)
 
-        return np.concatenate([matrix(chunk) for chunk in _chunks(pairs)])
+        return np.concatenate(list(map_in_order(matrix, _chunks(pairs, watch), threads)))
 
-    def sparse(self, pairs: TextPairs) -> csr_array:
-        return vstack([self.differences.transform(chunk) for chunk in _chunks(pairs)], format="csr")
+    def sparse(self, pairs: TextPairs, watch: Watch = unwatched) -> csr_array:
+        return vstack(
+            [self.differences.transform(chunk) for chunk in _chunks(pairs, watch)], format="csr"
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
@@ -70,24 +105,30 @@ class Featurizer:
         for name, vectors in self.vectors.items():
             vectors.save(folder, name)
         np.save(folder / "ngrams.npy", self.differences.keys)
-        (folder / "ngrams.json").write_text(json.dumps({"max_ngram": self.differences.max_ngram}))
+        rules = {"max_ngram": self.differences.max_ngram, "symmetric": self.differences.symmetric}
+        (folder / "ngrams.json").write_text(json.dumps(rules))
+        if self.encoder:
+            self.encoder.save(folder / "encoder")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         rarities = {style: semantic.Rarity.load(folder, f"idf-{style}") for style in VECTOR_TABLES}
-        max_ngram = json.loads((folder / "ngrams.json").read_bytes())["max_ngram"]
-        differences = Differences(max_ngram, np.load(folder / "ngrams.npy"))
-        return cls(rarities, _load_vectors(folder), differences)
+        rules = json.loads((folder / "ngrams.json").read_bytes())
+        differences = Differences(**rules, keys=np.load(folder / "ngrams.npy"))
+        encoder = (
+            SentenceEncoder.load(folder / "encoder") if (folder / "encoder").exists() else None
+        )
+        return cls(rarities, _load_vectors(folder), differences, encoder)
 
 
 def _load_vectors(folder: Path) -> dict[str, Vectors]:
     return {name: Vectors.load(folder, name) for names in VECTOR_TABLES.values() for name in names}
 
 
-def _chunks(pairs: TextPairs) -> Iterator[TextPairs]:
+def _chunks(pairs: TextPairs, watch: Watch = unwatched) -> Iterator[TextPairs]:
     """Pieces small enough that their n-gram counts take little memory."""
     if len(pairs) <= _CHUNK_PAIRS:
         yield pairs
         return
     pairs.texts.tokens("pinyin")  # tokenise once, for all the chunks
-    yield from pairs.chunks(_CHUNK_PAIRS)
+    yield from watched(pairs.chunks(_CHUNK_PAIRS), len(pairs), watch, len)

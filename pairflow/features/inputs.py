@@ -44,5 +44,5 @@ class Inputs:
         return self._sparse
 
     def _tables(self) -> Featurizer:
-        assert self._featurizer, "a model that reads features must declare uses_features"
+        assert self._featurizer, "a model that reads features says so in uses_features"
         return self._featurizer

@@ -5,6 +5,7 @@ from scipy.sparse import coo_array, csr_array, csr_matrix, hstack
 from sparse_dot_topn import sp_matmul_topn
 
 from pairflow.features.ngrams import count_by_text
+from pairflow.progress import Watch, unwatched
 from pairflow.text.sequences import Sequences
 
 TEXTS_PER_NGRAM = 2_000
@@ -35,6 +36,7 @@ def nearest(
     count: int,
     threads: int = 1,
     texts_per_ngram: int = TEXTS_PER_NGRAM,
+    watch: Watch = unwatched,
 ) -> coo_array:
     """The similarity of each query (row) to its `count` nearest targets (columns), best first."""
     shape = queries.shape[0], targets.shape[0]
@@ -49,6 +51,7 @@ def nearest(
         similarities = chunk[found.row].multiply(targets[found.col]).sum(axis=1)
         measured = coo_array((similarities, (found.row + start, found.col)), shape=shape)
         chunks.append(_largest_in_rows(measured, count))
+        watch(chunk.shape[0] * count, (shape[0] - start - chunk.shape[0]) * count)
     values, rows, columns = map(
         np.concatenate, zip(*((c.data, c.row, c.col) for c in chunks), strict=True)
     )

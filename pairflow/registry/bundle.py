@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from pairflow.cores import map_in_order
 from pairflow.evaluation.calibration import Calibration
+from pairflow.evaluation.pair_tasks.catalog import load_task
+from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.features.inputs import Inputs
 from pairflow.models.model import Model
 from pairflow.models.stored import load_model, save_model
+from pairflow.progress import Watch, watched
 from pairflow.registry.card import write_card
 from pairflow.registry.manifest import Manifest
 from pairflow.text.pairs import TextPairs
@@ -23,7 +25,9 @@ from pairflow.text.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from pairflow.features.featurizer import Featurizer
 
-CHUNK_PAIRS = 5_000
+# A thread's share of the work at one time.
+_CHUNK_PAIRS = 5_000
+HEAVY_CHUNK_PAIRS = 200
 
 
 @dataclass(frozen=True)
@@ -37,27 +41,34 @@ class Bundle:
     def calibration(self) -> Calibration:
         return Calibration(**self.manifest.calibration)
 
+    @cached_property
+    def task(self) -> Task:
+        return load_task(self.manifest.task)
+
+    @property
+    def is_heavy(self) -> bool:
+        return self.model.is_heavy or bool(self.featurizer and self.featurizer.encoder)
+
+    @property
+    def chunk_pairs(self) -> int:
+        return HEAVY_CHUNK_PAIRS if self.is_heavy else _CHUNK_PAIRS
+
     def prepare(self, first: list[str], second: list[str]) -> TextPairs:
         return TextPairs.prepare(first, second, self.tokenizer)
 
     def scores(self, pairs: TextPairs) -> np.ndarray:
         if not len(pairs):
-            return np.empty(0)
+            return self._no_scores()
         logits = self.model.logits(Inputs(pairs, self.featurizer))
-        return self.calibration.scores(logits, pairs.identical)
+        return self.task.scores(logits, pairs.identical, self.calibration)
 
-    def scores_in_chunks(
-        self, pairs: TextPairs, threads: int, watch: Callable[[int], object]
-    ) -> np.ndarray:
-        """For many pairs of the same texts. `watch` is told the size of each scored chunk."""
-        scores = [np.empty(0)]
-        with ThreadPoolExecutor(threads) as pool:
-            chunks = pairs.chunks(CHUNK_PAIRS)
-            while some := list(islice(chunks, 4 * threads)):  # all at once would fill the memory
-                for scored in pool.map(self.scores, some):
-                    scores.append(scored)
-                    watch(len(scored))
-        return np.concatenate(scores)
+    def scores_in_chunks(self, pairs: TextPairs, threads: int, watch: Watch) -> np.ndarray:
+        """For many pairs of the same texts."""
+        scores = map_in_order(self.scores, pairs.chunks(self.chunk_pairs), threads)
+        return np.concatenate([self._no_scores(), *watched(scores, len(pairs), watch, len)])
+
+    def _no_scores(self) -> np.ndarray:
+        return np.empty((0, self.task.outputs) if self.task.outputs > 1 else 0)
 
     def save(self, folder: Path) -> None:
         """Files already in the folder become part of the bundle."""

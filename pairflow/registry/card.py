@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pairflow.evaluation.pair_tasks.catalog import load_task
 from pairflow.registry.manifest import Manifest
 
 
@@ -10,11 +11,12 @@ def write_card(manifest: Manifest, path: Path) -> None:
         f"| {name} | {value:.4f} | {_figure(manifest.test.get(name))} |"
         for name, value in manifest.valid.items()
     ]
+    threshold = manifest.calibration["threshold"]
     lines = [
         f"# {manifest.name}",
         "",
-        f"A pairflow `{manifest.architecture}` model. It gives the probability that two questions",
-        f"mean the same, and the label 1 from {manifest.calibration['threshold']:.4f} up.",
+        f"A pairflow `{manifest.architecture}` model. It gives {load_task(manifest.task).meaning}.",
+        *([] if threshold is None else [f"The label is 1 from a score of {threshold:.4f} up."]),
         "",
         "```python",
         'pairflow.load("path/to/this/folder").score([("第一个问题", "第二个问题")])',
@@ -26,8 +28,8 @@ def write_card(manifest: Manifest, path: Path) -> None:
         "|---|---|---|",
         *metrics,
         "",
-        "Validation pairs set the calibration and the threshold. Test pairs chose nothing.",
-        "The figures hold for questions like the training data's, with a like share of matches.",
+        "Validation pairs set the calibration and any threshold. Test pairs chose nothing.",
+        "The figures hold for questions like the training data's, with a like mix of labels.",
         "",
         "## Data",
         "",

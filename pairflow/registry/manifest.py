@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from pairflow.data.storage import fingerprint
 from pairflow.errors import InputError, PairflowError
@@ -35,7 +35,10 @@ class Manifest(BaseModel):
     """The settings of the data stages."""
     data_hashes: dict[str, str]
     pairs: dict[str, int]
-    calibration: dict[str, float]
+    task: dict[str, Any]
+    """Its name, and what it learned of the labels."""
+    calibration: dict[str, Any]
+    selected_by: str
     valid: dict[str, float]
     test: dict[str, float]
     checksums: dict[str, str] = {}
@@ -52,6 +55,10 @@ class Manifest(BaseModel):
     def digest(self) -> str:
         """Names this bundle: equal digests mean equal files."""
         return _digest(self.model_dump())
+
+    def version_name(self, number: int | None) -> str:
+        """What scores call this model: its number in the registry, or else its digest."""
+        return str(number or self.digest[:12])
 
     @classmethod
     def verify(cls, folder: Path) -> Self:
@@ -70,7 +77,10 @@ class Manifest(BaseModel):
             )
         if digest != _digest(content):
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} does not match its checksum")
-        manifest = cls.model_validate(content)
+        try:
+            manifest = cls.model_validate(content)
+        except ValidationError:
+            raise CorruptBundleError(folder, f"{MANIFEST_FILE} lacks a part") from None
         for name, checksum in manifest.checksums.items():
             if not (folder / name).is_file():
                 raise CorruptBundleError(folder, f"{name} is missing")

@@ -22,6 +22,7 @@ from pairflow.registry.transfer import cached_bundle, holds_bundle, upload_bundl
 from pairflow.workspace import Workspace
 
 _HISTORY = "history."
+_VALID = "valid_"
 NO_MODEL = "The registry has no model yet. Run `pairflow train` first."
 
 
@@ -29,7 +30,8 @@ NO_MODEL = "The registry has no model yet. Run `pairflow train` first."
 class Version:
     number: int
     candidate: str | None
-    valid_f1: float | None
+    valid: dict[str, float]
+    """The validation metric by which it was selected."""
     aliases: list[str]
     created: str
     digest: str
@@ -101,7 +103,7 @@ class Registry:
             tags = {
                 "digest": manifest.digest,
                 "candidate": manifest.name,
-                "valid_f1": manifest.valid["f1"],
+                f"{_VALID}{manifest.selected_by}": manifest.valid[manifest.selected_by],
             }
             return _version(self._client.create_model_version(self._name, source, run_id, tags), {})
 
@@ -180,7 +182,7 @@ def _version(version: ModelVersion, aliases: dict[str, int]) -> Version:
     return Version(
         number,
         tags.get("candidate"),
-        float(tags["valid_f1"]) if "valid_f1" in tags else None,
+        {k.removeprefix(_VALID): float(v) for k, v in tags.items() if k.startswith(_VALID)},
         sorted(alias for alias in aliases if aliases[alias] == number),
         datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
         tags["digest"],

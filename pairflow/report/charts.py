@@ -14,7 +14,17 @@ Rows = list[dict[str, Any]]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
 _GREY, _ALARM = "#9aa4ae", "#d55e00"
-_NAMES = {"f1": "F1", "auc": "AUC", "valid": "validation"}
+NAMES = {
+    "f1": "F1",
+    "macro_f1": "macro F1",
+    "auc": "AUC",
+    "map": "MAP",
+    "mrr": "MRR",
+    "mse": "MSE",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "valid": "validation",
+}
 _DAY_MILLISECONDS = 86_400_000
 _SHARE = {"range": [-0.02, 1.02]}
 
@@ -22,7 +32,7 @@ _SHARE = {"range": [-0.02, 1.02]}
 def intervals(entries: Rows) -> Figure:
     metric, traces = entries[0]["selected_by"], []
     places = list(range(len(entries)))
-    shifts = {"valid": -0.14, "test": 0.14} if entries[0]["test"] else {"valid": 0.0}
+    shifts = {"valid": -0.14, "test": 0.14} if metric in entries[0]["test"] else {"valid": 0.0}
     for part, shift in shifts.items():
         values = np.array([entry[part].get(metric, 0) for entry in entries])
         low, high = np.transpose([entry["intervals"][part][metric] for entry in entries])
@@ -36,18 +46,19 @@ def intervals(entries: Rows) -> Figure:
 
 
 def speed(entries: Rows) -> Figure:
+    metric = entries[0]["selected_by"]
     traces = [
         _trace(
             entry["name"],
             [entry["pairs_per_second"]],
-            [entry["valid"]["f1"]],
+            [entry["valid"][metric]],
             "markers",
             marker={"size": 13},
         )
         for entry in entries
     ]
-    x = {"title": "pairs a second on one core", "rangemode": "tozero"}
-    return _figure(traces, x, {"title": "validation F1"})
+    x = {"title": "pairs a second on one core", "type": "log"}
+    return _figure(traces, x, {"title": f"validation {_name(metric)}"})
 
 
 def precision_recall(curves: dict[str, Rows]) -> Figure:
@@ -55,18 +66,21 @@ def precision_recall(curves: dict[str, Rows]) -> Figure:
     return _figure(traces, {"title": "recall"} | _SHARE, {"title": "precision"} | _SHARE)
 
 
-def learning(curves: dict[str, Rows]) -> Figure:
-    traces = _candidate_lines(curves, "epoch", "valid_auc", "lines+markers")
-    return _figure(traces, {"title": "epoch", "rangemode": "tozero"}, {"title": "validation AUC"})
+def learning(curves: dict[str, Rows], metric: str) -> Figure:
+    traces = _candidate_lines(curves, "epoch", "valid_quality", "lines+markers")
+    return _figure(
+        traces, {"title": "epoch", "rangemode": "tozero"}, {"title": f"validation {_name(metric)}"}
+    )
 
 
-def calibration(bins: pd.DataFrame) -> Figure:
+def calibration(bins: pd.DataFrame, outcome: str) -> Figure:
+    ends = [bins["score"].min(), bins["score"].max()]
     sizes = [f"{count:,} pairs" for count in bins["pairs"]]
     traces = [
-        _trace("measured", bins["score"], bins["same"], "lines+markers", text=sizes),
-        _trace("ideal", [0, 1], [0, 1], "lines", line={"color": _GREY, "dash": "dot"}),
+        _trace("measured", bins["score"], bins["outcome"], "lines+markers", text=sizes),
+        _trace("ideal", ends, ends, "lines", line={"color": _GREY, "dash": "dot"}),
     ]
-    return _figure(traces, {"title": "score"} | _SHARE, {"title": "share labelled same"} | _SHARE)
+    return _figure(traces, {"title": "score"}, {"title": outcome})
 
 
 def trade_off(outcomes: Rows) -> Figure:
@@ -76,8 +90,13 @@ def trade_off(outcomes: Rows) -> Figure:
 
 
 def slices(rows: Rows, title: str) -> Figure:
-    labels = [f"{r['range']}<br>{r['pairs']:,} pairs<br>{r['same']:.0%} same" for r in rows]
-    traces = [_bars(_name(m), labels, [row.get(m) for row in rows]) for m in METRICS]
+    labels = [
+        f"{row['range']}<br>{row['pairs']:,} pairs"
+        + (f"<br>{row['positive']:.0%} labelled 1" if "positive" in row else "")
+        for row in rows
+    ]
+    metrics = METRICS if "positive" in rows[0] else ["right"]
+    traces = [_bars(_name(m), labels, [row.get(m) for row in rows]) for m in metrics]
     return _figure(traces, {"title": title, "type": "category"}, {"range": [0, 1]})
 
 
@@ -132,7 +151,7 @@ def _candidate_lines(curves: dict[str, Rows], x: str, y: str, mode: str) -> Rows
 
 
 def _name(key: str) -> str:
-    return _NAMES.get(key, key)
+    return NAMES.get(key, key)
 
 
 def _trace(name: str, x: Any, y: Any, mode: str, **style: object) -> dict[str, Any]:

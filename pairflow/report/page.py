@@ -13,12 +13,13 @@ from pairflow.data.storage import atomic_write
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.curves import precision_recall
 from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
+from pairflow.evaluation.pair_tasks.catalog import task_named
 from pairflow.report import charts, validation
 from pairflow.scoring.manifests import RunManifest, list_runs
 from pairflow.workspace import Workspace
 
 VALIDATION_FILE = "validation.parquet"
-"""In reports/: the validation pairs, with a column `score:NAME` for each candidate."""
+"""In reports/: the validation pairs as the winner judged them, and each candidate's score:NAME."""
 _MOST_MISTAKES = 2_000
 _LATEST_RUNS = 90
 
@@ -48,24 +49,33 @@ def _contents(workspace: Workspace) -> dict[str, Any]:
     if not path.exists():
         raise InputError(f"{path} is missing. Run `pairflow train` to write it.")
     pairs, threshold = pd.read_parquet(path), best["threshold"]
-    scores = {entry["name"]: pairs[f"score:{entry['name']}"].to_numpy() for entry in entries}
-    pairs = pairs.assign(score=scores[best["name"]])
-    outcomes = validation.outcomes_by_threshold(pairs, threshold)
+    task, names = task_named(best["task"]), [entry["name"] for entry in entries]
     runs, runs_problem = _read_runs(workspace)
+    outcome, outcome_name = {
+        "binary": (pairs["label"], "share labelled 1"),
+        "grade": (pairs["label"], "mean grade"),
+        "class": (pairs["mistake"] == "", "share right"),
+    }[task.label_kind]
+    curves = {name: _read_json(workspace, f"plots/learning/{name}.json") or [] for name in names}
     figures = {
         "intervals": charts.intervals(entries),
         "speed": charts.speed(entries),
-        "precision-recall": charts.precision_recall(
-            {name: precision_recall(pairs["label"].to_numpy(), scores[name]) for name in scores}
+        "calibration": charts.calibration(
+            validation.calibration_bins(pairs["score"], outcome), outcome_name
         ),
-        "calibration": charts.calibration(validation.calibration_bins(pairs)),
-        "learning": charts.learning(
-            {name: _read_json(workspace, f"plots/learning/{name}.json") or [] for name in scores}
-        ),
-        "trade-off": charts.trade_off(outcomes),
+        "learning": charts.learning(curves, task.watched),
         "length": charts.slices(validation.by_length(pairs, threshold), "characters a question"),
         "overlap": charts.slices(validation.by_overlap(pairs, threshold), "characters in common"),
     }
+    outcomes = []
+    if threshold is not None:
+        outcomes, labels = (
+            validation.outcomes_by_threshold(pairs, threshold),
+            pairs["label"].to_numpy(),
+        )
+        trade_offs = {n: precision_recall(labels, pairs[f"score:{n}"].to_numpy()) for n in names}
+        figures["precision-recall"] = charts.precision_recall(trade_offs)
+        figures["trade-off"] = charts.trade_off(outcomes)
     if runs:
         figures |= {"volume": charts.volume(runs), "drift": charts.drift(runs)}
     return {
@@ -73,9 +83,13 @@ def _contents(workspace: Workspace) -> dict[str, Any]:
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "entries": entries,
         "best": best,
+        "task": task,
+        "names": charts.NAMES,
+        "wrong": int((pairs["mistake"] != "").sum()),
+        "confusion": validation.class_confusion(pairs) if task.label_kind == "class" else None,
         "failures": read_failures(workspace),
         "validation_pairs": len(pairs),
-        "mistakes": validation.marked_mistakes(pairs, threshold, _MOST_MISTAKES),
+        "mistakes": validation.marked_mistakes(pairs, _MOST_MISTAKES),
         "checks": _read_json(workspace, "data-checks.json"),
         "split": _read_json(workspace, "split.json"),
         "runs": runs,

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from pairflow.errors import InputError
+from pairflow.evaluation.pair_tasks.binary import says_yes
+from pairflow.evaluation.pair_tasks.match import Match
 from pairflow.features.neighbours import places_in_rows, spread_out
 from pairflow.scoring.matcher import Matcher, Questions, number_questions
 
@@ -18,6 +21,10 @@ _COLUMNS = ["id", "question", "group", "group_size", "representative", "score", 
 
 def group_duplicates(matcher: Matcher, questions: Questions) -> pd.DataFrame:
     """A row for each question: the largest group first, and last those that are in none."""
+    if not isinstance(task := matcher.scorer.task, Match):
+        raise InputError(
+            f"Groups of duplicates need a match model, and this is a {task.name} model."
+        )
     texts, (table,) = number_questions(questions)
     leaders, scores = _find_leaders(matcher, texts)
     table = table.reset_index(drop=True)
@@ -45,7 +52,7 @@ def _find_leaders(matcher: Matcher, texts: list[str]) -> tuple[np.ndarray, np.nd
         a, b = matcher.retrieve(bags, changed, np.unique(leaders), matcher.candidates + 1)
         a, b = np.unique(np.sort([a[a != b], b[a != b]], axis=0), axis=1)
         pair_scores = matcher.score(scorer, texts, a, b)
-        same = pair_scores >= scorer.threshold
+        same = says_yes(pair_scores, scorer.threshold)
         if not same.any():
             break
         links = csr_array((pair_scores[same], (a[same], b[same])), shape=(len(texts),) * 2)
@@ -53,13 +60,13 @@ def _find_leaders(matcher: Matcher, texts: list[str]) -> tuple[np.ndarray, np.nd
         moved = np.flatnonzero(proposed[leaders] != leaders)
         leaders = proposed[leaders]
         scores[moved] = matcher.score(scorer, texts, moved, leaders[moved])
-        leaders = np.where(scores >= scorer.threshold, leaders, everyone)
+        leaders = np.where(says_yes(scores, scorer.threshold), leaders, everyone)
         scores[leaders == everyone] = 1
         changed = np.unique(leaders[moved])
     if matcher.screener:
         members = np.flatnonzero(leaders != everyone)
         scores[members] = matcher.score(matcher.scorer, texts, members, leaders[members])
-        leaders = np.where(scores >= matcher.scorer.threshold, leaders, everyone)
+        leaders = np.where(says_yes(scores, matcher.scorer.threshold), leaders, everyone)
     return leaders, np.where(leaders == everyone, 1, scores)
 
 

@@ -20,7 +20,10 @@ def explain_pair(bundle: Bundle, first: str, second: str) -> list[Effect]:
     words = [word for word in dict.fromkeys(a + b) if word != " "]
     left_out = [None, *words]
     without = [["".join(w for w in side if w != word) for word in left_out] for side in (a, b)]
-    whole, *scores = bundle.scores(bundle.prepare(*without)).tolist()
+    values = bundle.scores(bundle.prepare(*without))
+    if values.ndim > 1:  # the probability of the class that the whole pair gets
+        values = values[:, values[0].argmax()]
+    whole, *scores = values.tolist()
     effects = [
         Effect(word, _side(word in a, word in b), round(whole - score, 6))
         for word, score in zip(words, scores, strict=True)

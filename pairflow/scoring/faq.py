@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pairflow.errors import InputError
 from pairflow.features.neighbours import places_in_rows
 from pairflow.scoring.matcher import Matcher, Questions, number_questions
 
@@ -14,6 +15,10 @@ def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int =
 
     A question that shares nothing with the FAQ, or cannot be scored, has one row with no match.
     """
+    if matcher.scorer.task.label_kind == "class":
+        raise InputError(
+            "A classify model's scores cannot order matches. Use another task's model."
+        )
     texts, (asked, entries) = number_questions(questions, faq)
     entries = entries[entries["text"] >= 0].drop_duplicates("text")
     queries = np.unique(asked.loc[asked["text"] >= 0, "text"])
@@ -31,7 +36,7 @@ def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int =
             "rank": pd.array(places[places < top] + 1, dtype="Int32"),
             "match_id": matched["id"].array,
             "match": matched["question"].array,
-            "label": pd.array(scores >= matcher.scorer.threshold, dtype="Int8"),
+            "label": matcher.scorer.task.columns(scores, matcher.scorer.threshold)[0],
             "score": pd.array(scores, dtype="Float64"),
         }
     )

@@ -1,6 +1,5 @@
 """Matching a file of loose questions, against an FAQ or among themselves."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,13 +9,14 @@ from pairflow.data.questions import read_questions
 from pairflow.data.storage import is_same_file
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError
+from pairflow.progress import Watch, unwatched
 from pairflow.scoring.duplicates import group_duplicates
 from pairflow.scoring.faq import match_faq
 from pairflow.scoring.matcher import Matcher
 from pairflow.scoring.scorer import Scorer, load_scorer
 from pairflow.settings.reading import ReadSettings
 
-_MOST_UNSCREENED_PAIRS = 50_000
+_UNSCREENED_CHUNKS = 10
 
 
 def match_file(
@@ -32,7 +32,7 @@ def match_file(
     column: str | None = None,
     faq_column: str | None = None,
     settings: ReadSettings | None = None,
-    watch: Callable[[int], object] = lambda pairs: None,
+    watch: Watch = unwatched,
 ) -> pd.DataFrame:
     """Writes and returns the questions' best matches in the FAQ, or without one their groups.
 
@@ -44,7 +44,7 @@ def match_file(
         questions = read_questions(source, column, settings or ReadSettings())
         entries = _read_faq(faq, faq_column) if faq else None
         scorer = load_scorer(model, workspace)
-        is_large = len(questions) * candidates > _MOST_UNSCREENED_PAIRS
+        is_large = len(questions) * candidates > _UNSCREENED_CHUNKS * scorer.bundle.chunk_pairs
         wants_screener = screen and is_large and model == "champion"
         screener = _load_screener(workspace, scorer) if wants_screener else None
         matcher = Matcher(scorer, screener, candidates, watch)
@@ -67,6 +67,6 @@ def _read_faq(location: str, column: str | None) -> pd.DataFrame:
 def _load_screener(workspace: str | Path, champion: Scorer) -> Scorer | None:
     with suppress(InputError):  # no student was trained
         fast = load_scorer("fast", workspace)
-        if fast.version != champion.version:
+        if fast.version != champion.version and fast.task.name == champion.task.name:
             return fast
     return None

@@ -1,6 +1,6 @@
 """What matching loose questions is made of: retrieving likely pairs, and scoring them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from pairflow.cores import usable_cores
 from pairflow.data.questions import frame_of_questions
 from pairflow.features.neighbours import nearest, ngram_bags
+from pairflow.progress import Watch, unwatched
 from pairflow.scoring.scorer import Scorer
 from pairflow.text.normalise import normalise
 from pairflow.text.pairs import TextPairs, Texts
@@ -27,8 +28,8 @@ class Matcher:
     """A faster model that sifts the candidates first."""
     candidates: int = 10
     """How many are retrieved for each question."""
-    watch: Callable[[int], object] = lambda pairs: None
-    """Told of each batch of scored pairs."""
+    watch: Watch = unwatched
+    """Told of the pairs of each step: retrieving, screening and scoring."""
 
     @property
     def first_scorer(self) -> Scorer:
@@ -41,7 +42,7 @@ class Matcher:
         self, bags: csr_array, queries: np.ndarray, targets: np.ndarray, count: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of text numbers: each query, with the targets that are spelled most like it."""
-        found = nearest(bags[queries], bags[targets], count, usable_cores())
+        found = nearest(bags[queries], bags[targets], count, usable_cores(), watch=self.watch)
         return queries[found.row], targets[found.col]
 
     def score(self, scorer: Scorer, texts: list[str], a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -1,16 +1,16 @@
 """Scoring pairs with a bundle."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pairflow.cores import usable_cores
-from pairflow.registry.bundle import CHUNK_PAIRS, Bundle
+from pairflow.cores import map_in_order, usable_cores
+from pairflow.evaluation.pair_tasks.task import Predictions, Task
+from pairflow.progress import Watch, unwatched
+from pairflow.registry.bundle import Bundle
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.given_pairs import frame_of_pairs
 from pairflow.text.pairs import TextPairs
@@ -21,7 +21,9 @@ class Scored:
     table: pd.DataFrame
     """id, label, score, model_version, error"""
     pairs: TextPairs
-    """The rows that reached the model, as it saw them."""
+    """The rows that have a score, as the model saw them."""
+    scores: np.ndarray
+    """Theirs, in the task's own form."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,18 @@ class Scorer:
     """The registry's version number, or the digest of a bundle that was loaded by its path."""
 
     @property
-    def threshold(self) -> float:
+    def task(self) -> Task:
+        return self.bundle.task
+
+    @property
+    def threshold(self) -> float | None:
+        """None unless the labels are yes or no."""
         return self.bundle.calibration.threshold
 
     def score(self, pairs: Iterable[Sequence[str]] | pd.DataFrame) -> pd.DataFrame:
         """One row for each pair, in order: id, label, score, model_version and error."""
         rows = frame_of_pairs(pairs)
-        if len(rows) <= CHUNK_PAIRS:
+        if len(rows) <= self.bundle.chunk_pairs:
             table = self.score_rows(rows).table
         else:
             table = pd.concat(scored.table for scored in self.score_batches([rows]))
@@ -48,16 +55,24 @@ class Scorer:
         self, batches: Iterable[pd.DataFrame], threads: int | None = None
     ) -> Iterator[Scored]:
         """In order, on every core, and reading only a little ahead."""
-        threads = usable_cores(threads)
-        pending: deque[Future[Scored]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for batch in batches:
-                for start in range(0, len(batch), CHUNK_PAIRS):
-                    pending.append(pool.submit(self.score_rows, batch[start : start + CHUNK_PAIRS]))
-                    if len(pending) > 2 * threads:
-                        yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        size = self.bundle.chunk_pairs
+        chunks = (rows[at : at + size] for rows in batches for at in range(0, len(rows), size))
+        return map_in_order(self.score_rows, chunks, usable_cores(threads))
+
+    def predict(self, labelled: pd.DataFrame, watch: Watch = unwatched) -> Predictions:
+        """For those rows of text_a, text_b and label in which no text is blank."""
+        pairs = self.prepare(labelled)
+        filled = np.flatnonzero(pairs.filled)
+        scores = self.bundle.scores_in_chunks(pairs.take(filled), usable_cores(), watch)
+        targets = self.task.targets(labelled["label"].iloc[filled])
+        return Predictions(self.task, targets, pairs.a[filled], scores, self.threshold)
+
+    def task_scores(self, rows: pd.DataFrame) -> np.ndarray:
+        """Of rows with text_a and text_b, in the task's own form."""
+        return self.bundle.scores_in_chunks(self.prepare(rows), usable_cores(), unwatched)
+
+    def prepare(self, rows: pd.DataFrame) -> TextPairs:
+        return self.bundle.prepare(rows["text_a"].tolist(), rows["text_b"].tolist())
 
     def score_rows(self, rows: pd.DataFrame) -> Scored:
         """`rows` has the reader's columns: id, text_a, text_b and error."""
@@ -67,23 +82,25 @@ class Scorer:
             rows[side].to_numpy(object)[good].tolist() for side in ("text_a", "text_b")
         )
         pairs = self.bundle.prepare(first, second)
-        scores = np.full(len(rows), np.nan)
-        scores[good] = self.bundle.scores(pairs)
         for which, side in (("second", pairs.b), ("first", pairs.a)):
-            blank = good[pairs.texts.lengths[side] == 0]
-            errors[blank], scores[blank] = f"the {which} question is blank", np.nan
-        missing = np.isnan(scores)
+            errors[good[pairs.texts.lengths[side] == 0]] = f"the {which} question is blank"
+        filled = pairs.filled
+        pairs = TextPairs(pairs.texts, pairs.a[filled], pairs.b[filled])
+        scores = self.bundle.scores(pairs)
+        labels, shown = self.task.columns(scores, self.threshold)
+        places = np.full(len(rows), -1)
+        places[good[filled]] = np.arange(len(pairs))
         table = {
             "id": rows["id"].array,
-            "label": pd.arrays.IntegerArray((scores >= self.threshold).astype(np.int8), missing),
-            "score": pd.arrays.FloatingArray(scores, missing),
+            "label": labels.take(places, allow_fill=True),
+            "score": pd.array(shown, dtype="Float64").take(places, allow_fill=True),
             "model_version": pd.array([self.version] * len(rows), dtype="str"),
             "error": pd.array(errors, dtype="str"),
         }
-        return Scored(pd.DataFrame(table, copy=False), pairs)
+        return Scored(pd.DataFrame(table, copy=False), pairs, scores)
 
 
 def load_scorer(ref: str | int | Path, workspace: str | Path) -> Scorer:
     folder, version = resolve_ref(ref, workspace)
     bundle = Bundle.load(folder)
-    return Scorer(bundle, str(version or bundle.manifest.digest[:12]))
+    return Scorer(bundle, bundle.manifest.version_name(version))

@@ -2,12 +2,13 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from pairflow.features.inputs import Inputs
@@ -15,30 +16,42 @@ from pairflow.features.inputs import Inputs
 _FOLDS = 5
 # Puts the standardised features on a par with the n-gram flags.
 _DENSE_SCALE = 0.3
-# A rough fit is enough.
-_MODEL = {"C": 0.1, "max_iter": 60, "tol": 1e-3}
+_ROUGHLY = {"max_iter": 60, "tol": 1e-3}
 
 
 @dataclass(frozen=True)
 class SecondOpinion:
     training: Inputs
-    labels: np.ndarray
+    targets: np.ndarray
+    is_binary: bool
 
     def on_new(self, inputs: Inputs) -> np.ndarray:
+        model, _, method = self._method()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(**_MODEL).fit(self._columns(self.training), self.labels)
-        return model.predict_proba(self._columns(inputs))[:, 1]
+            model.fit(self._columns(self.training), self.targets)
+        return self._scores(getattr(model, method)(self._columns(inputs)))
 
     def on_training(self) -> np.ndarray:
         """Each pair's score from a fit that has not seen its label."""
+        model, kind_of_folds, method = self._method()
+        columns, folds = (
+            self._columns(self.training),
+            kind_of_folds(_FOLDS, shuffle=True, random_state=0),
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return cross_val_predict(
-                LogisticRegression(**_MODEL),
-                self._columns(self.training),
-                self.labels,
-                cv=StratifiedKFold(_FOLDS, shuffle=True, random_state=0),
-                method="predict_proba",
-            )[:, 1]
+            return self._scores(
+                cross_val_predict(model, columns, self.targets, cv=folds, method=method)
+            )
+
+    def _method(self) -> tuple[Any, Any, str]:
+        if self.is_binary:
+            return LogisticRegression(C=0.1, **_ROUGHLY), StratifiedKFold, "predict_proba"
+        return Ridge(alpha=20, **_ROUGHLY), KFold, "predict"
+
+    def _scores(self, predicted: np.ndarray) -> np.ndarray:
+        if self.is_binary:
+            return predicted[:, 1]
+        return predicted.clip(self.targets.min(), self.targets.max())
 
     def _columns(self, inputs: Inputs) -> csr_array:
         scaled = StandardScaler().fit(self.training.dense).transform(inputs.dense) * _DENSE_SCALE

@@ -183,14 +183,11 @@ class ShardScorer:
 
     def _score_rows(self, batches: Iterable[pd.DataFrame]) -> Iterator[Batch]:
         for scored in self.scorer.score_batches(batches, self.run.threads):
-            pairs, lengths = scored.pairs, scored.pairs.texts.lengths
-            scores = scored.table["score"].to_numpy(float, na_value=np.nan)
-            has_score, has_text = ~np.isnan(scores), (lengths[pairs.a] * lengths[pairs.b]) > 0
-            pairs = type(pairs)(pairs.texts, pairs.a[has_text], pairs.b[has_text])
-            seen = self.reference.observe(pairs, scores[has_score], self.scorer.threshold)
-            observed = np.full((len(scores), seen.shape[1]), np.nan)
-            observed[has_score] = seen
-            self.count_rows(len(scores))
+            levels = self.scorer.task.levels(scored.scores)
+            seen = self.reference.observe(scored.pairs, levels, self.scorer.threshold)
+            observed = np.full((len(scored.table), seen.shape[1]), np.nan)
+            observed[scored.table["score"].notna().to_numpy()] = seen
+            self.count_rows(len(scored.table))
             yield scored.table, observed
 
     def _write(self, copy: _Copy, batches: Iterable[Batch]) -> None:

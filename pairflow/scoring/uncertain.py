@@ -23,9 +23,9 @@ class OffLimits:
     questions: np.ndarray
     """The hashes of validation and test questions, which must stay out of training."""
 
-    def allow(self, pairs: TextPairs) -> np.ndarray:
+    def allow(self, pairs: TextPairs, hashes: np.ndarray) -> np.ndarray:
         held_out = np.isin(hash_texts(pairs.texts.texts), self.questions)
-        return ~(held_out[pairs.a] | held_out[pairs.b] | np.isin(pairs.hashes(), self.pairs))
+        return ~(held_out[pairs.a] | held_out[pairs.b] | np.isin(hashes, self.pairs))
 
 
 def choose_uncertain(
@@ -40,22 +40,26 @@ def choose_uncertain(
     if rows.empty:
         return rows
     # One model's doubt is partly its own noise, which the mean of two evens out.
-    chances = (rows["score"].to_numpy() + second_opinion(rows)) / 2
-    rows = rows.assign(score=chances).iloc[np.argsort(np.abs(chances - 0.5), kind="stable")]
+    scores = (np.array(rows["score"].tolist()) + second_opinion(rows)) / 2
+    rows = rows.assign(score=scorer.task.columns(scores, 0.5)[1])
+    rows = rows.iloc[np.argsort(scorer.task.certainty(scores), kind="stable")]
     return rows.iloc[_varied_first(scorer, rows)[:count]]
 
 
 def _shortlist(
     scorer: Scorer, batches: Iterable[pd.DataFrame], count: int, off_limits: OffLimits
 ) -> pd.DataFrame:
-    """The rows whose scores are nearest to even odds. No more than these are held in memory."""
+    """The rows that the model is least sure of. No more than these are held in memory."""
     shortlist = pd.DataFrame()
     for batch in batches:
         batch = batch[batch["error"].isna()]
-        pairs = scorer.bundle.prepare(batch["text_a"].tolist(), batch["text_b"].tolist())
-        batch = batch.assign(pair=pairs.hashes())[off_limits.allow(pairs) & ~pairs.identical]
-        scores = scorer.score(batch)["score"].astype(float)
-        batch = batch.assign(score=scores, certainty=(scores - 0.5).abs()).dropna(subset="score")
+        pairs = scorer.prepare(batch)
+        hashes = pairs.hashes(symmetric=scorer.task.symmetric)
+        wanted = off_limits.allow(pairs, hashes) & pairs.filled & ~pairs.identical
+        scores = scorer.task_scores(batch[wanted])
+        batch = batch[wanted].assign(
+            pair=hashes[wanted], score=list(scores), certainty=scorer.task.certainty(scores)
+        )
         shortlist = pd.concat([shortlist, batch], ignore_index=True).drop_duplicates("pair")
         shortlist = shortlist.nsmallest(count, "certainty")
     return shortlist
@@ -63,7 +67,7 @@ def _shortlist(
 
 def _varied_first(scorer: Scorer, rows: pd.DataFrame) -> np.ndarray:
     """The rows' order, with each that resembles an earlier one moved to the end."""
-    pairs = scorer.bundle.prepare(rows["text_a"].tolist(), rows["text_b"].tolist())
+    pairs = scorer.prepare(rows)
     texts = pairs.texts.texts
     joined = [f"{texts[a]} {texts[b]}" for a, b in zip(pairs.a, pairs.b, strict=True)]
     bags = ngram_bags(Texts(joined, scorer.bundle.tokenizer).tokens("char"))

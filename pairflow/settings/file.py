@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 
 from pairflow.errors import InputError
-from pairflow.settings.candidates import Candidate
+from pairflow.settings.candidates import Candidate, Range, Search
 from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
 
@@ -49,6 +49,8 @@ def describe_problem(problem: ErrorDetails, root: type[Section] = Settings) -> s
 
 
 def _section_at(root: type[Section], place: Sequence[int | str]) -> Any:
+    if "search" in place:
+        return Search if place[-1] == "search" else Range
     if len(place) > 1:
         return Candidate
     return root.model_fields[str(place[0])].annotation if place else root

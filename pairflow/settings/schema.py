@@ -26,8 +26,8 @@ from pairflow.settings.stages import (
 class Settings(Section):
     format_version: Literal[1] = 1
     """The version of this workspace's layout."""
-    task: Literal["match"] = "match"
-    """What a label says. `match`: whether the two questions mean the same."""
+    task: Literal["match", "regress", "classify", "rank"] = "match"
+    """A label says: same or not (match), a grade (regress), a class (classify), right (rank)."""
     seed: int = Field(default=13, ge=0, lt=2**31)
     """The same data, settings and seed give the same model."""
     data: DataSettings

@@ -9,3 +9,8 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
     )
+
+    def files(self, setting: str) -> list[str]:
+        """Of a setting that names none, one or several."""
+        given = getattr(self, setting) or []
+        return [given] if isinstance(given, str) else given

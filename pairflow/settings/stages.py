@@ -17,10 +17,6 @@ class DataSettings(Section):
     test: str | None = None
     """Test pairs, used as they are. Null: split them off the training file."""
 
-    def files(self, part: str) -> list[str]:
-        given = getattr(self, part) or []
-        return [given] if isinstance(given, str) else given
-
 
 class SplitSettings(Section):
     """How much to hold out where no file is given."""
@@ -77,7 +73,7 @@ class EmbedSettings(Section):
 
 
 class FeaturizeSettings(Section):
-    """The columns that tell which n-grams two questions share and which differ."""
+    """The features: which n-grams two texts share and which differ, and an optional encoder."""
 
     max_ngram: int = Field(default=3, ge=1, le=6)
     """The longest run of characters."""
@@ -85,3 +81,5 @@ class FeaturizeSettings(Section):
     """An n-gram needs this many training pairs to get a column."""
     max_columns: int = Field(default=20_000, ge=1)
     """The most frequent ones are kept."""
+    encoder: str | None = None
+    """A sentence encoder whose distances become features: a Hugging Face name or a folder."""

@@ -20,7 +20,7 @@ def augment(
         generator = random.Random(seed)
 
         def shuffle(text: str) -> str:
-            phrases = [tokenizer.words(phrase) for phrase in normalise(text).split()]
+            phrases = [tokenizer.pieces(phrase) for phrase in normalise(text).split()]
             shuffled = ["".join(generator.sample(words, len(words))) for words in phrases]
             return " ".join(generator.sample(shuffled, len(shuffled)))
 

@@ -4,6 +4,8 @@ import re
 import shutil
 import struct
 import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from gensim.utils import open as open_decompressed
 
 from pairflow.data.storage import is_remote, open_binary
 from pairflow.errors import InputError
+from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import EmbedSettings
 from pairflow.text.normalise import normalise
 from pairflow.text.sequences import Sequences
@@ -25,7 +28,22 @@ _TEXT_ROW = re.compile(rb"[^ ]+( [-+.\deE]+){2,}\s*")
 _FASTTEXT_PIECES = {"min_n": 1, "max_n": 4, "bucket": 200_000}
 
 
-def learn_vectors(method: str, sentences: Sequences, settings: EmbedSettings, seed: int) -> Vectors:
+@dataclass
+class _Passes:
+    """The sentences, as gensim goes through them once for each epoch."""
+
+    sentences: Sequences
+    epochs_left: int
+    watch: Watch
+
+    def __iter__(self) -> Iterator[list[str]]:
+        total, self.epochs_left = self.epochs_left * len(self.sentences), self.epochs_left - 1
+        return watched(self.sentences, total, self.watch)
+
+
+def learn_vectors(
+    method: str, sentences: Sequences, settings: EmbedSettings, seed: int, watch: Watch = unwatched
+) -> Vectors:
     """`method` is word2vec or fasttext."""
     kind, extra = (FastText, _FASTTEXT_PIECES) if method == "fasttext" else (Word2Vec, {})
     model = kind(
@@ -38,7 +56,8 @@ def learn_vectors(method: str, sentences: Sequences, settings: EmbedSettings, se
         **extra,
     )
     model.build_vocab(sentences)
-    model.train(sentences, total_examples=len(sentences), epochs=settings.epochs)
+    passes = _Passes(sentences, settings.epochs, watch)
+    model.train(passes, total_examples=len(sentences), epochs=settings.epochs)
     return Vectors(Vocabulary(list(model.wv.index_to_key)), model.wv.vectors)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pairflow.progress import Watch, watched
 from pairflow.text.normalise import normalise
 from pairflow.text.sequences import Sequences, hash_texts
 from pairflow.text.tokenizer import STYLES, Tokenizer
@@ -23,16 +24,27 @@ class Texts:
     tokenizer: Tokenizer
     _tokens: dict[str, Sequences] = field(default_factory=dict)
 
-    def tokens(self, style: str) -> Sequences:
+    def tokens(self, style: str, watch: Watch | None = None) -> Sequences:
         if style not in self._tokens:
-            self._tokens[style] = Sequences.from_tokens(self._tokenize(style))
+            cut = self._tokenize(style)
+            cut = watched(cut, len(self.texts), watch) if watch else cut
+            self._tokens[style] = Sequences.from_tokens(cut)
         return self._tokens[style]
 
     def _tokenize(self, style: str) -> Iterable[list[str]]:
         if style == "pinyin":
             return map(self.tokenizer.pinyin, self.tokens("char"), self.tokens("word"))
-        split = self.tokenizer.characters if style == "char" else self.tokenizer.words
-        return map(split, self.texts)
+        tokenizer = self.tokenizer
+        ways = {
+            "char": tokenizer.characters,
+            "word": tokenizer.words,
+            "start": tokenizer.word_starts,
+        }
+        return map(ways[style], self.texts)
+
+    def seen(self) -> list[str]:
+        """As much of each text as models see."""
+        return [text[: self.tokenizer.max_characters] for text in self.texts]
 
     def take(self, rows: np.ndarray) -> Self:
         tokens = {style: sequences.take(rows) for style, sequences in self._tokens.items()}
@@ -72,10 +84,15 @@ class TextPairs:
     def identical(self) -> np.ndarray:
         return self.a == self.b
 
-    def hashes(self) -> np.ndarray:
-        """One for each pair, the same in either order."""
+    @property
+    def filled(self) -> np.ndarray:
+        """Which pairs have no blank text."""
+        return self.texts.lengths[self.a] * self.texts.lengths[self.b] > 0
+
+    def hashes(self, *, symmetric: bool = True) -> np.ndarray:
+        """One for each pair, and if `symmetric` the same in either order."""
         hashed = hash_texts(self.texts.texts)
-        return hashed[self.a] + hashed[self.b]
+        return hashed[self.a] + hashed[self.b] * np.uint64(1 if symmetric else 3)
 
     def take(self, rows: np.ndarray) -> Self:
         used, numbers = np.unique(np.concatenate([self.a[rows], self.b[rows]]), return_inverse=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,11 +17,13 @@ _HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 _KANA = "\u3040-\u30ff"
 # Scripts that are written with spaces keep their words whole, and so do numbers.
 _CHARACTER = re.compile(rf"[{_HAN}{_KANA}]|[^\W\d_{_HAN}{_KANA}]+|\d+|\S")
+_PIECE = re.compile(f"{_CHARACTER.pattern}| ")
 _HAN_RUN = re.compile(f"[{_HAN}]+")
 # pypinyin reads 还 as "still" (hai) even where it means "repay" (huan).
 _REPAYING = re.compile("还(?=款|钱|清|贷|息|花呗|借呗|信用卡|进去|[了上完]|不[了上起进])")
 # Far above any word that could compete for the same characters.
 _WHOLE_WORD_FREQUENCY = 200_000
+_CHINESE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,20 @@ class Tokenizer:
         return _CHARACTER.findall(text, 0, self.max_characters)
 
     def words(self, text: str) -> list[str]:
-        return [word for word in self.pieces(text) if word != " "]
+        """English words are cut to their stems."""
+        pieces = self.pieces(text)
+        return [_stem(word) if word.isascii() else word for word in pieces if word != " "]
 
     def pieces(self, text: str) -> list[str]:
-        """The words and the spaces between them."""
-        return self._jieba.lcut(text[: self.max_characters])
+        """The words as written, and the spaces between them."""
+        text = text[: self.max_characters]
+        return self._jieba.lcut(text) if _HAN_RUN.search(text) else _PIECE.findall(text)
+
+    def word_starts(self, text: str) -> list[str]:
+        """For each of `characters`: `start` if a word starts with it, else `inside`."""
+        starts = {0, *accumulate(map(len, self.pieces(text)))}
+        found = _CHARACTER.finditer(text, 0, self.max_characters)
+        return ["start" if character.start() in starts else "inside" for character in found]
 
     def pinyin(self, characters: list[str], words: list[str]) -> list[str]:
         """One token for each of `characters`. The words settle which reading a character has."""
@@ -77,6 +89,18 @@ def parse_dictionary(lines: Iterable[str]) -> dict[str, int]:
         frequency = int(rest[0]) if rest and rest[0].isdecimal() else _WHOLE_WORD_FREQUENCY
         dictionary[word] = max(frequency, 1)
     return dictionary
+
+
+def is_chinese(texts: list[str]) -> bool:
+    """Whether Chinese characters occur in more than a few of the texts."""
+    return sum(bool(_HAN_RUN.search(text)) for text in texts) > _CHINESE_SHARE * len(texts)
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    return EnglishStemmer().stemWord(word)  # a new one, since threads cannot share its state
 
 
 @lru_cache(maxsize=100_000)

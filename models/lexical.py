@@ -1,0 +1,53 @@
+"""BM25 and TF-IDF: baselines that need no training, only the words' document frequencies."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pairflow.features.inputs import Inputs
+from pairflow.features.semantic import Rarity, lexical_similarity
+from pairflow.models.model import Job
+
+
+@dataclass(frozen=True)
+class Lexical:
+    rarity: Rarity
+    method: str
+    style: str
+    symmetric: bool
+    line: list
+    """The slope and the offset that turn the similarity into each logit."""
+    kind = "lexical"
+    uses_features = False
+    is_heavy = False
+
+    def similarities(self, inputs: Inputs) -> np.ndarray:
+        values = lexical_similarity(
+            self.method, inputs.pairs, self.style, self.rarity, self.symmetric
+        )
+        return np.column_stack([values, np.ones(len(values))])
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return self.similarities(inputs) @ np.array(self.line)
+
+    def save(self, folder: Path) -> None:
+        self.rarity.save(folder, "idf")
+        rules = {name: getattr(self, name) for name in ("method", "style", "symmetric", "line")}
+        (folder / "lexical.json").write_text(json.dumps(rules))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Rarity.load(folder, "idf"), **json.loads((folder / "lexical.json").read_bytes()))
+
+
+def count_words(job: Job) -> Lexical:
+    inputs, style = job.train.inputs, job.candidate.tokens.partition("+")[0]
+    rarity = Rarity.fit(inputs.pairs.texts.tokens(style))
+    model = Lexical(rarity, str(job.candidate.architecture), style, job.task.symmetric, [])
+    # One number cannot name a class by itself, and an ensemble wants logits of a like size.
+    targets = job.train.targets
+    line = np.linalg.lstsq(model.similarities(inputs), (targets - targets.mean()) / targets.std())
+    return replace(model, line=line[0].tolist())

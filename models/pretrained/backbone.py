@@ -1,0 +1,45 @@
+"""A pretrained transformer as a layer."""
+
+from torch import Tensor, nn
+
+from pairflow.models.layers.pooling import masked_mean
+from pairflow.models.pretrained.loading import load_transformer
+from pairflow.text.subwords import PADDING
+
+
+class Backbone(nn.Module):
+    def __init__(self, source: str, layers: int | None = None, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.transformer = load_transformer(source, layers, dropout)
+        self.is_causal = any(getattr(m, "is_causal", False) for m in self.transformer.modules())
+        self.size = self.transformer.config.hidden_size
+        # A step touches few rows of this table, yet the optimiser would go through all of them.
+        self.embedding_size = (
+            self.transformer.get_input_embeddings().requires_grad_(False).embedding_dim
+        )
+        if pooler := getattr(self.transformer, "pooler", None):
+            pooler.requires_grad_(False)  # unused
+
+    def forward(
+        self, pieces: Tensor, segments: Tensor, sides: Tensor, added: Tensor | float = 0.0
+    ) -> tuple[Tensor, Tensor]:
+        """States [N, L, size] and their mask [N, L, 1]. `added` goes onto the pieces' vectors."""
+        mask = sides != PADDING
+        has_segments = getattr(self.transformer.config, "type_vocab_size", 0) > 1
+        states = self.transformer(
+            inputs_embeds=self.transformer.get_input_embeddings()(pieces) + added,
+            attention_mask=mask.long(),
+            **({"token_type_ids": segments} if has_segments else {}),
+        ).last_hidden_state
+        return states.float(), mask[:, :, None].float()
+
+
+class MeanOfStates(nn.Module):
+    """One vector for each text, pooled as most sentence encoders were trained to be."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
+        return masked_mean(*self.backbone(pieces, segments, sides))

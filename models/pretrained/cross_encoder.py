@@ -1,0 +1,32 @@
+"""A pretrained transformer, fine-tuned on both texts as one input."""
+
+import torch
+from torch import Tensor, nn
+
+from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.models.blueprint import Blueprint
+from pairflow.models.layers.matching import ReadOut
+from pairflow.models.layers.pooling import last_state
+from pairflow.models.pretrained.fine_tuned import FineTuned
+from pairflow.models.subword_batches import Arrangement
+
+
+class CrossEncoder(FineTuned):
+    default_models = {  # noqa: RUF012
+        "chinese": "google-bert/bert-base-chinese",
+        "other": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    }
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self.flag = nn.Parameter(torch.zeros(self.backbone.embedding_size))
+        self.read_out = ReadOut(blueprint, self.backbone.size)
+
+    @classmethod
+    def arrangement(cls, task: Task) -> Arrangement:
+        return "joined in either order" if task.symmetric else "joined"
+
+    def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor, shared: Tensor) -> Tensor:
+        states, mask = self.backbone(pieces, segments, sides, shared[:, :, None] * self.flag)
+        # GPT reads from left to right, so only its last state has seen both texts.
+        return self.read_out(last_state(states, mask) if self.backbone.is_causal else states[:, 0])

@@ -1,0 +1,79 @@
+"""What the fine-tuned architectures share: their default models, and scaling to the machine."""
+
+from abc import abstractmethod
+from contextlib import AbstractContextManager
+from typing import ClassVar, Self
+
+import numpy as np
+
+from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.models.batches import Encoding
+from pairflow.models.blueprint import Blueprint
+from pairflow.models.device import choose_device, half_precision
+from pairflow.models.model import Job
+from pairflow.models.network import Network
+from pairflow.models.pretrained.backbone import Backbone
+from pairflow.models.pretrained.loading import load_config, load_subwords, locate_model
+from pairflow.models.subword_batches import Arrangement, SubwordEncoding
+from pairflow.settings.candidates import Candidate
+from pairflow.text.tokenizer import is_chinese
+
+_NEW_LAYERS_RATE = 20.0
+_BASE_WIDTH = 768
+# Work is tokens x layers x epochs, at BERT-base's width. It is counted and not timed, so that
+# the same data gives the same model on the same machine.
+_WORK_FOR_EACH_CORE = 12e6
+_WORK_ON_A_GPU = 1.5e9
+
+
+class FineTuned(Network):
+    default_models: ClassVar[dict[str, str]]
+    """For Chinese text and for any other."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        options = blueprint.options
+        self.backbone = Backbone(str(options.model), options.layers, options.dropout)
+
+    @classmethod
+    @abstractmethod
+    def arrangement(cls, task: Task) -> Arrangement: ...
+
+    @classmethod
+    def settle(cls, job: Job) -> Candidate:
+        options, pairs = job.candidate, job.train.inputs.pairs
+        language = "chinese" if is_chinese(pairs.texts.texts) else "other"
+        model = options.model or cls.default_models[language]
+        config = load_config(locate_model(model, job.workspace))
+        layers = min(options.layers or config.num_hidden_layers, config.num_hidden_layers)
+        work = layers * (config.hidden_size / _BASE_WIDTH) ** 2
+        batch_size = 16 if len(pairs) < 2_000 else 32 if len(pairs) < 16_000 else 64
+        return options.model_copy(update={"layers": layers}).where_null(
+            model=model, epochs=_affordable_epochs(job, work), batch_size=batch_size
+        )
+
+    @classmethod
+    def build(cls, job: Job) -> tuple[Self, Encoding]:
+        source = locate_model(str(job.candidate.model), job.workspace)
+        options = job.candidate.model_copy(update={"model": source})
+        network = cls(Blueprint(options, job.task))
+        return network, SubwordEncoding(load_subwords(source), cls.arrangement(job.task))
+
+    def rate_share(self, parameter: str) -> float:
+        if parameter.startswith("backbone."):
+            return _BASE_WIDTH / self.backbone.size  # narrower models take larger steps
+        return _NEW_LAYERS_RATE
+
+    def precision(self) -> AbstractContextManager[object]:
+        return half_precision(next(self.parameters()).device)
+
+
+def _affordable_epochs(job: Job, work_for_a_token: float) -> float:
+    """7 for 500 pairs and 2 from 30,000, if the machine allows. Depth is worth more than epochs."""
+    pairs = job.train.inputs.pairs
+    lengths = pairs.texts.tokens("char").lengths
+    tokens = int(lengths[pairs.a].sum() + lengths[pairs.b].sum()) + 3 * len(pairs)
+    on_gpu = choose_device(job.device).type != "cpu"
+    budget = _WORK_ON_A_GPU if on_gpu else _WORK_FOR_EACH_CORE * job.threads
+    wanted = int(np.clip(round(32 / len(pairs) ** 0.25), 2, 8))
+    return min(wanted, max(round(budget / tokens / work_for_a_token, 2), 0.01))

@@ -1,0 +1,1 @@
+"""What can be learned about a pair. A task holds its loss, metrics, outputs and symmetry."""

@@ -1,0 +1,30 @@
+"""An ONNX graph: the form in which every network is stored, and run without PyTorch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+Batch = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Graph:
+    content: bytes
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # callers use the cores, a batch on each
+        options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+        return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
+
+    @cached_property
+    def input_names(self) -> list[str]:
+        return [node.name for node in self._session.get_inputs()]
+
+    def run(self, batch: Batch) -> np.ndarray:
+        return self._session.run(None, {name: batch[name] for name in self.input_names})[0]

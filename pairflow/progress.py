@@ -1,0 +1,57 @@
+"""Telling how long work goes, in plain lines, since several jobs may report at once."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Watch = Callable[[int, int | None], object]
+"""Told how many more items are done, and about how many are left if that is known."""
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def unwatched(done: int, left: int | None) -> None:
+    pass
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def watched(
+    items: Iterable[Item], total: int, watch: Watch, size: Callable[[Item], int] = lambda item: 1
+) -> Iterator[Item]:
+    """The items, each reported as done once the next is asked for."""
+    for item in items:
+        yield item
+        total -= size(item)
+        watch(size(item), total)
+
+
+class Progress:
+    """Says nothing of work that ends within seconds."""
+
+    def __init__(self, name: str, unit: str) -> None:
+        self.remark = ""
+        self._name, self._unit = name, unit
+        self._done = self._first_done = 0
+        self._started = self._said = 0.0
+
+    def watch(self, more: int, left: int | None) -> None:
+        self.step(self._done + more, self._done + more + (left or 0))
+
+    def step(self, done: int, planned: int) -> None:
+        now = time.monotonic()
+        if not self._started or done < self._done:  # the work has begun, or begun again
+            self._started, self._said, self._first_done = now, now, done
+        self._done = done
+        if now - self._said < _SECONDS_BETWEEN_LINES or done == self._first_done:
+            return
+        self._said = now
+        rate = (done - self._first_done) / (now - self._started)
+        left = timedelta(seconds=round((planned - done) / rate))
+        speed = f"{rate:,.{0 if rate >= 10 else 2}f} {self._unit}/s, about {left} left"
+        say(f"{self._name}: {done / planned:.0%}, {speed}{self.remark}")
