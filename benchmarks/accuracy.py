@@ -2,10 +2,10 @@
 
 Usage: python benchmarks/accuracy.py CORPORA FOLDER architectures
        python benchmarks/accuracy.py CORPORA FOLDER options
-       python benchmarks/accuracy.py CORPORA FOLDER PRESET atec|bq|afqmc
+       python benchmarks/accuracy.py CORPORA FOLDER PRESET CORPUS
 
-CORPORA holds the folders atec, bq and afqmc. Workspaces are made in FOLDER, and a second run
-takes up where the first stopped.
+CORPUS is atec, bq, afqmc, mrpc, sick, sick-entailment or trecqa, whose folders are in CORPORA.
+Each has one workspace in FOLDER, so a model that an earlier run trained is not trained again.
 """
 
 import sys
@@ -15,15 +15,26 @@ from typing import Any
 
 from commands import ask, print_markdown, run
 
-from pairflow.flows.presets import PRESETS
+from pairflow.flows.presets import PRESETS, STANDARD_MODELS
 from pairflow.flows.setup import write_workspace_files
-from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.blending import blend
+from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.settings.candidates import Candidate
 from pairflow.settings.file import validate_settings
+from pairflow.tasks.examples import read_examples
+from pairflow.tasks.parts import read_task
+from pairflow.tasks.results import Result
 
-FILES = {
-    "atec": {"train": "train.tsv", "valid": "valid.tsv", "test": "test.tsv"},
-    "bq": {"train": "dev.csv", "test": "test.csv"},
-    "afqmc": {"train": "train.csv", "test": "dev.json"},
+_SICK = ("sick/SICK_train.txt", "sick/SICK_trial.txt", "sick/SICK_test_annotated.txt")
+# The task, the metric that selects, and the training, validation and test files.
+CORPORA: dict[str, tuple[str, str | None, tuple[str, str | None, str]]] = {
+    "atec": ("match", None, ("atec/train.tsv", "atec/valid.tsv", "atec/test.tsv")),
+    "bq": ("match", "accuracy", ("bq/dev.csv", None, "bq/test.csv")),
+    "afqmc": ("match", "accuracy", ("afqmc/train.csv", None, "afqmc/dev.json")),
+    "mrpc": ("match", None, ("mrpc/train.tsv", "mrpc/val.tsv", "mrpc/test.tsv")),
+    "sick": ("regress", None, _SICK),
+    "sick-entailment": ("classify", None, _SICK),
+    "trecqa": ("rank", None, ("trecqa/train.csv", "trecqa/dev.csv", "trecqa/test.csv")),
 }
 SEEDS = (1, 2)
 CANDIDATE_OPTIONS: list[dict[str, Any]] = [
@@ -53,31 +64,24 @@ def train(folder: Path, data: dict[str, str], **sections: Any) -> list[dict[str,
 
 
 def print_leaderboard(entries: list[dict[str, Any]]) -> None:
-    metric = entries[0]["selected_by"]
+    metric, with_intervals = entries[0]["selected_by"], entries[0]["intervals"]["test"]
+    others = [name for name in ("accuracy", "calibration_error") if name in entries[0]["test"]]
+    tested = list(dict.fromkeys([*with_intervals, *others]))
 
-    def tested(entry: dict[str, Any], name: str) -> str:
-        low, high = entry["intervals"]["test"][name]
-        return f"{entry['test'][name]:.3f} ({low:.3f}–{high:.3f})"
+    def figure(entry: dict[str, Any], name: str) -> str:
+        ends = entry["intervals"]["test"].get(name)
+        return f"{entry['test'][name]:.4f}" + (" ({:.3f}–{:.3f})".format(*ends) if ends else "")
 
-    columns = [
-        f"valid {metric}",
-        f"test {metric}",
-        "test auc",
-        "test accuracy",
-        "calibration error",
-    ]
+    columns = [f"valid {metric}", *(f"test {name}" for name in tested)]
     print_markdown(
         ["candidate", *columns, "CPU minutes", "pairs per CPU second"],
         [
             [
                 f"`{entry['name']}`",
-                f"{entry['valid'][metric]:.3f}",
-                tested(entry, metric),
-                tested(entry, "auc"),
-                f"{entry['test']['accuracy']:.3f}",
-                f"{entry['test']['calibration_error']:.3f}",
+                f"{entry['valid'][metric]:.4f}",
+                *(figure(entry, name) for name in tested),
                 f"{entry['train_cpu_seconds'] / 60:.1f}",
-                f"{round(entry['pairs_per_second'], -2):,.0f}",
+                f"{float(format(entry['pairs_per_second'], '.2g')):,.0f}",
             ]
             for entry in entries
         ],
@@ -85,9 +89,27 @@ def print_leaderboard(entries: list[dict[str, Any]]) -> None:
 
 
 def architectures(folder: Path, data: dict[str, str]) -> None:
-    candidates: dict[str, dict] = {name: {} for name, a in ARCHITECTURES.items() if not a.round}
+    candidates: dict[str, dict] = {
+        n: {} for n, a in ARCHITECTURES.items() if a.round is Round.SMALL
+    }
     candidates["residual"] = {"architecture": "shortcut_stacked", "shortcuts": "residual"}
-    print_leaderboard(train(folder, data, train={"candidates": candidates}))
+    print_leaderboard(train(folder, data, train={"candidates": candidates | STANDARD_MODELS}))
+    print_ensemble_gains(folder / "artifacts", [n for n in candidates if n not in STANDARD_MODELS])
+
+
+def print_ensemble_gains(artifacts: Path, names: list[str]) -> None:
+    """What each adds to the cross-fitted validation AUC of the standard preset's ensemble."""
+    task, valid = read_task(artifacts), read_examples(artifacts, "valid")
+
+    def auc_with(*more: str) -> float:
+        members = [*STANDARD_MODELS, *more]
+        logits = {name: Result.read(artifacts, name).logits(artifacts, "valid") for name in members}
+        blended = blend(task, logits, valid, Candidate().members).held_out
+        return valid.predictions(task, blended).measure("auc")
+
+    without = auc_with()
+    rows = ([f"`{name}`", f"{auc_with(name) - without:+.4f}"] for name in names)
+    print_markdown(["candidate", f"gain over {without:.4f}"], rows)
 
 
 def options(folder: Path, data: dict[str, str]) -> None:
@@ -115,16 +137,17 @@ def options(folder: Path, data: dict[str, str]) -> None:
 
 
 def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
-    data = {
-        part: str(Path(corpora, corpus, name).resolve()) for part, name in FILES[corpus].items()
-    }
-    workspace = Path(folder, f"{table}-{corpus}").resolve()
+    task, metric, files = CORPORA[corpus]
+    parts = zip(("train", "valid", "test"), files, strict=True)
+    data = {part: str(Path(corpora, name).resolve()) for part, name in parts if name}
+    workspace = Path(folder, corpus).resolve()
     if table in PRESETS:
-        metric = "f1" if corpus == "atec" else "accuracy"
         settings = {"candidates": PRESETS[table], "select_by": metric}
-        print_leaderboard(train(workspace, data, train=settings))
+        print_leaderboard(train(workspace, data, task=task, train=settings))
+    elif table == "architectures":
+        architectures(workspace, data)
     else:
-        {"architectures": architectures, "options": options}[table](workspace, data)
+        options(workspace.with_name("options"), data)
 
 
 if __name__ == "__main__":

@@ -1,72 +1,45 @@
-"""Times `pairflow nightly` on MinIO, as a whole process that starts its own Prefect server.
+"""Timing `pairflow nightly` on MinIO, as a whole process that starts its own Prefect server."""
 
-python benchmarks/nightly.py WORKSPACE --minio PATH [--model REF] [--big PAIRS]
-"""
-
-import argparse
 import shutil
-import tempfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from commands import run
-from pairs import read_corpus, write_pairs
 from services import minio_server, use_only_s3
 
 from pairflow.data.folders import Folder
 from pairflow.data.storage import s3_client
-from pairflow.sample import PAIRS
 
-_PAIRS_PER_FILE = 50
-
-
-def timed(work: str, pairs: int, *arguments: object) -> None:
-    cost = run("pairflow", *arguments)
-    print(f"| {work} | {cost.seconds:.1f} | {pairs / cost.seconds:,.0f} |", flush=True)
+_FILES, _PAIRS_PER_FILE = 2_000, 50
+_BIG_PAIRS = 5_000_000
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path, help="a trained one, which is left as it is")
-    parser.add_argument("--minio", required=True, help="the path of MinIO's server")
-    parser.add_argument("--model", default="champion")
-    parser.add_argument("--corpus", type=Path, default=PAIRS, help="to make the pairs from")
-    parser.add_argument("--files", type=int, default=2000, help="how many small files")
-    parser.add_argument("--big", type=int, default=5_000_000, help="pairs in the one big file")
-    options = parser.parse_args()
-    corpus = read_corpus(options.corpus)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        minio_server(options.minio, Path(folder, "minio")) as endpoint,
-    ):
+def time_nightly(
+    trained: Path, scratch: Path, pairs: Callable[[int], Path]
+) -> Iterator[list[object]]:
+    """With the `fast` model, in a copy of the workspace. `pairs` makes a file of so many."""
+    if not (minio := shutil.which("minio")):
+        raise SystemExit("The nightly table needs MinIO's server, `minio`, on the PATH.")
+    workspace, bucket = scratch / "workspace", Folder.at("s3://bench")
+    shutil.copytree(trained / "registry", workspace / "registry")
+    shutil.copy(trained / "params.yaml", workspace)
+
+    def nightly(work: str, count: int, name: str) -> list[object]:
+        places = "--inbox", bucket.locate(name), "--output", bucket.locate(f"{name}-scores")
+        seconds = run("pairflow", "-C", workspace, "nightly", "--model", "fast", *places).seconds
+        return [work, f"{seconds:.0f}", f"{count / seconds:,.0f}" if count else ""]
+
+    yield ["`nightly` on MinIO", "seconds", "pairs/s"]
+    with minio_server(minio, scratch / "minio") as endpoint:
         use_only_s3(endpoint)
         s3_client().create_bucket(Bucket="bench")
-        bucket, workspace = Folder.at("s3://bench"), Path(folder, "workspace")
-        shutil.copytree(options.workspace / "registry", workspace / "registry")
-        shutil.copy(options.workspace / "params.yaml", workspace)
-
-        def nightly(work: str, pairs: int, name: str) -> None:
-            places = ["--inbox", bucket.locate(name), "--output", bucket.locate(f"{name}-scores")]
-            timed(work, pairs, "-C", workspace, "nightly", "--model", options.model, *places)
-
-        print("| work | seconds | pairs/s |\n|---|---|---|")
-        if options.files:
-            count = options.files * _PAIRS_PER_FILE
-            rows = write_pairs(corpus, count, Path(folder, "small")).read_bytes().splitlines(True)
-            names = [f"small/{number}.tsv" for number in range(options.files)]
-            contents = (b"".join(rows[n :: options.files]) for n in range(options.files))
-            with ThreadPoolExecutor(4) as pool:
-                list(pool.map(bucket.write, names, contents))
-            nightly(f"{options.files:,} files of {_PAIRS_PER_FILE} pairs", count, "small")
-            nightly("the same, with nothing new", 0, "small")
-        if options.big:
-            source, scores = Path(folder, "big.tsv"), Path(folder, "big.parquet")
-            write_pairs(corpus, options.big, source)
-            bucket.upload("big/pairs.tsv", source)
-            nightly(f"one file of {options.big:,} pairs", options.big, "big")
-            score = ["-C", workspace, "score", source, scores, "--model", options.model]
-            timed("`score` on that file, from disk", options.big, *score)
-
-
-if __name__ == "__main__":
-    main()
+        count = _FILES * _PAIRS_PER_FILE
+        rows = pairs(count).read_bytes().splitlines(keepends=True)
+        names = [f"small/{number}.tsv" for number in range(_FILES)]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(bucket.write, names, (b"".join(rows[n::_FILES]) for n in range(_FILES))))
+        yield nightly(f"{_FILES:,} files of {_PAIRS_PER_FILE} pairs", count, "small")
+        yield nightly("the same, with nothing new", 0, "small")
+        bucket.upload("big/pairs.tsv", pairs(_BIG_PAIRS))
+        yield nightly(f"one file of {_BIG_PAIRS:,} pairs", _BIG_PAIRS, "big")

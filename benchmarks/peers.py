@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pairflow.evaluation.calibration import best_threshold
-from pairflow.evaluation.metrics import measure_one
+from pairflow.evaluation.metrics import measure_binary
 from pairflow.settings.candidates import TrainSettings
 
 CROSS_ENCODER = "google-bert/bert-base-chinese"
+# From PaddleNLP's CLUE table. Fine-tuning does not change the model's speed.
+CROSS_ENCODER_PUBLISHED = "published: 74.63% accuracy on AFQMC dev"
 BI_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -47,4 +49,4 @@ def pairs_per_second(score: Callable[[pd.DataFrame], Any], pairs: pd.DataFrame) 
 
 def f1(score: Callable[[pd.DataFrame], Any], valid: pd.DataFrame, test: pd.DataFrame) -> float:
     threshold = best_threshold(valid["label"].to_numpy(), score(valid), TrainSettings())
-    return measure_one("f1", test["label"].to_numpy(), score(test), threshold)
+    return measure_binary("f1", test["label"].to_numpy(), score(test), threshold)

@@ -1,6 +1,6 @@
 """The speed tables of docs/benchmarks.md. Run it on a quiet machine.
 
-Usage: python benchmarks/speed.py CORPORA WORKSPACE [scoring] [memory] [latency] [stages]
+Usage: python benchmarks/speed.py CORPORA WORKSPACE [scoring] [nightly] [memory] [latency] [stages]
 
 CORPORA holds the folder atec. WORKSPACE has been trained on it with the standard preset.
 """
@@ -16,6 +16,7 @@ from statistics import median
 import pandas as pd
 import peers
 from commands import ask, print_markdown, run
+from nightly import time_nightly
 from pairs import read_corpus, write_pairs
 
 import pairflow
@@ -47,7 +48,7 @@ def scoring(bench: Bench) -> Rows:
     yield ["scorer", "pairs", "pairs/s", "times BERT-base", "ATEC test F1"]
     sample = bench.table(1_000)
     bert = peers.pairs_per_second(peers.cross_encoder(), sample)
-    yield ["BERT-base `CrossEncoder`", "1,000", f"{bert:,.0f}", 1, "not fine-tuned here"]
+    yield ["BERT-base `CrossEncoder`", "1,000", f"{bert:,.0f}", 1, peers.CROSS_ENCODER_PUBLISHED]
     cosines = peers.bi_encoder()
     rate = peers.pairs_per_second(cosines, sample)
     f1 = peers.f1(cosines, *(read_corpus(bench.atec / f"{part}.tsv") for part in ("valid", "test")))
@@ -67,6 +68,10 @@ def scoring(bench: Bench) -> Rows:
             }
             for name, rate in rates.items():
                 yield [name, f"{count:,}", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
+
+
+def nightly(bench: Bench) -> Rows:
+    return time_nightly(bench.workspace, bench.scratch, bench.pairs)
 
 
 def memory(bench: Bench) -> Rows:
@@ -124,7 +129,7 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def main(corpora: str, workspace: str, *chosen: str) -> None:
-    tables = {table.__name__: table for table in (scoring, memory, latency, stages)}
+    tables = {table.__name__: table for table in (scoring, nightly, memory, latency, stages)}
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(corpora, "atec").resolve(), Path(workspace).resolve(), Path(scratch))
         for name in chosen or tables:
