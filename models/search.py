@@ -61,6 +61,8 @@ class _Trials:
         candidate = with_options(job.candidate, options)
         try:
             trained = self.fit(replace(job, candidate=candidate, progress=progress, record=record))
+        except optuna.TrialPruned:
+            raise
         except Exception as error:  # such as two choices that do not go together
             if not trial.number:
                 raise

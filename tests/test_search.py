@@ -33,8 +33,9 @@ def test_it_keeps_the_best_trial_and_is_repeatable(workspace):
 
 def test_a_trial_is_stopped_when_the_time_is_up(workspace):
     search = {"minutes": 0.03, "space": {"epochs": [100_000], "patience": [100_000]}}
-    started = time.monotonic()
-    assert fit_model(searching(workspace, [], epochs=1, search=search)).candidate.epochs == 1
+    started, said = time.monotonic(), []
+    assert fit_model(searching(workspace, said, epochs=1, search=search)).candidate.epochs == 1
+    assert len(said) == 1
     assert time.monotonic() - started < 120  # all its epochs would take hours
 
 
