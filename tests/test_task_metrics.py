@@ -66,7 +66,7 @@ def test_accuracy_and_macro_f1_agree_with_scikit_learn(rows):
 
 
 def test_spellings_of_one_class_are_merged_and_a_new_class_is_always_wrong():
-    task = Classify.fit(pd.Series(["A-", "A", "a", "a", "1.0", "1", "１", "1"]))
+    task = Classify.fit(pd.Series(["A-", "A.", "a", "a", "1.0", "1", "１", "1"]))
     assert task.classes == ["1", "a", "A-"]
     targets = task.targets(pd.Series(["A", "B"]))
     predictions = Predictions(task, targets, np.arange(2), np.eye(3)[[1, 1]])

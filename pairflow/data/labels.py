@@ -44,7 +44,7 @@ def is_spelled(cell: str, label: str) -> bool:
 
 
 def class_key(cell: str) -> str:
-    """The same for spellings that differ in case, width or trailing zeros."""
+    """The same for spellings that differ in case, width, trailing zeros or a full stop."""
     return _fold(cell) if (number := _number(cell)) is None else f"{number + 0:.15g}"
 
 
@@ -54,8 +54,8 @@ def _spelling(cell: str) -> str:
 
 
 def _fold(cell: str) -> str:
-    text = unicodedata.normalize("NFKC", cell[:_LONGEST_CLASS])
-    return text.casefold().strip("'\" ").replace("−", "-")
+    text = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", cell[:_LONGEST_CLASS])))
+    return text.casefold().strip("'\" ").rstrip(".。").replace("−", "-")
 
 
 def _number(cell: str) -> float | None:
