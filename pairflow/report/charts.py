@@ -12,7 +12,7 @@ Figure = dict[str, Any]
 Rows = list[dict[str, Any]]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
+_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#c9bd1f"]
 _GREY, _ALARM = "#9aa4ae", "#d55e00"
 NAMES = {
     "f1": "F1",
@@ -26,6 +26,7 @@ NAMES = {
     "valid": "validation",
 }
 _DAY_MILLISECONDS = 86_400_000
+_SPEEDS = [digit * 10**power for power in range(7) for digit in (1, 3)]
 _SHARE = {"range": [-0.02, 1.02]}
 
 
@@ -57,7 +58,7 @@ def speed(entries: Rows) -> Figure:
         )
         for entry in entries
     ]
-    x = {"title": "pairs a second on one core", "type": "log"}
+    x = {"title": "pairs a second on one core", "type": "log", "tickvals": _SPEEDS}
     return _figure(traces, x, {"title": f"validation {_name(metric)}"})
 
 
