@@ -112,11 +112,7 @@ ARCHITECTURES = {
     "bi_encoder": Architecture(
         "pairflow.models.pretrained.bi_encoder:BiEncoder", _FINE_TUNED, _GENTLY, Round.PRETRAINED
     ),
-    "ensemble": Architecture(
-        "",
-        frozenset({"members", "learns_from"}),
-        round=Round.ENSEMBLE,
-    ),
+    "ensemble": Architecture("", frozenset({"members", "learns_from"}), round=Round.ENSEMBLE),
     "student": Architecture(
         "pairflow.models.student:Student",
         _TEXT | {"mined_pairs", "learns_from"},

@@ -69,5 +69,6 @@ def match(
             found = f"{best['label'].sum():,} of {len(best):,} questions have a match"
     else:
         groups = rows["group"]
-        found = f"{groups.count():,} of {len(rows):,} questions are in {count(groups.nunique(), 'group')}"
+        grouped = f"{groups.count():,} of {len(rows):,} questions"
+        found = f"{grouped} are in {count(groups.nunique(), 'group')}"
     print(f"Wrote {output}: {found}, {count(rows['error'].count(), 'error')}.", file=sys.stderr)
