@@ -124,7 +124,7 @@ def test_each_member_of_a_group_matches_its_representative(matcher, champion):
 def test_the_command_groups_equal_texts_and_defuses_formulas(trained, tmp_path):
     source = write(tmp_path, "log.txt", "xyz\n=怎么关闭花呗\n=怎麼關閉花唄\n")
     done = run(trained, "match", source, tmp_path / "groups.csv")
-    assert "2 of 3 questions are in 1 groups" in done.stderr
+    assert "2 of 3 questions are in 1 group" in done.stderr
     rows = pd.read_csv(tmp_path / "groups.csv")
     assert rows["id"].tolist() == [2, 3, 1]
     assert rows["representative"][0] == "'=怎么关闭花呗"
