@@ -25,9 +25,9 @@ class Lexical:
     is_heavy = False
 
     def similarities(self, inputs: Inputs) -> np.ndarray:
-        values = lexical_similarity(
-            self.method, inputs.pairs, self.style, self.rarity, self.symmetric
-        )
+        counts, weights = self.rarity.weigh(inputs.pairs, self.style)
+        length = self.rarity.length
+        values = lexical_similarity(self.method, counts, weights, length, self.symmetric)
         return np.column_stack([values, np.ones(len(values))])
 
     def logits(self, inputs: Inputs) -> np.ndarray:

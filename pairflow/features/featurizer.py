@@ -13,7 +13,6 @@ from pairflow.cores import map_in_order
 from pairflow.features import semantic, surface
 from pairflow.features.differences import Differences
 from pairflow.features.ngrams import count_ngrams
-from pairflow.features.semantic import lexical_similarity
 from pairflow.features.sentence_encoder import SentenceEncoder
 from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import FeaturizeSettings
@@ -61,16 +60,12 @@ class Featurizer:
                 yield f"{name}_b", values[1]
 
     def _measure(self, pairs: TextPairs) -> surface.Features:
-        yield (
-            "bm25",
-            lexical_similarity(
-                "bm25", pairs, "word", self.rarities["word"], self.differences.symmetric
-            ),
-        )
+        weighed = {style: rarity.weigh(pairs, style) for style, rarity in self.rarities.items()}
+        length, symmetric = self.rarities["word"].length, self.differences.symmetric
+        yield "bm25", semantic.lexical_similarity("bm25", *weighed["word"], length, symmetric)
         for style, tables in VECTOR_TABLES.items():
             sequences = pairs.texts.tokens(style)
-            counts = count_ngrams(pairs, style, 1)
-            weights = self.rarities[style].of(sequences.types)
+            counts, weights = weighed[style]
             yield from surface.lengths(pairs, style)
             yield from surface.overlap(f"{style}1", counts)
             yield from semantic.tfidf(style, counts, weights)

@@ -38,6 +38,10 @@ class Rarity:
     def of(self, tokens: list[str]) -> np.ndarray:
         return self.weights[self.vocabulary.rows(tokens)]
 
+    def weigh(self, pairs: TextPairs, style: str) -> tuple[PairCounts, np.ndarray]:
+        """The pairs' token counts, and a weight for each of their columns."""
+        return count_ngrams(pairs, style, 1), self.of(pairs.texts.tokens(style).types)
+
     def save(self, folder: Path, name: str) -> None:
         Vectors(self.vocabulary, self.weights).save(folder, name)
         np.save(folder / f"{name}-length.npy", self.length)
@@ -70,13 +74,12 @@ def bm25(counts: PairCounts, weights: np.ndarray, length: float) -> tuple[np.nda
 
 
 def lexical_similarity(
-    method: str, pairs: TextPairs, style: str, rarity: Rarity, symmetric: bool
+    method: str, counts: PairCounts, weights: np.ndarray, length: float, symmetric: bool
 ) -> np.ndarray:
     """`method` is tfidf or bm25, whose query is the first text, or if `symmetric` each in turn."""
-    counts, weights = count_ngrams(pairs, style, 1), rarity.of(pairs.texts.tokens(style).types)
     if method == "tfidf":
         return tfidf_cosine(counts, weights)
-    forwards, backwards = bm25(counts, weights, rarity.length)
+    forwards, backwards = bm25(counts, weights, length)
     return (forwards + backwards) / 2 if symmetric else forwards
 
 

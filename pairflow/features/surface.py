@@ -56,8 +56,9 @@ def lengths(pairs: TextPairs, style: str) -> Features:
 
 def question_words(pairs: TextPairs) -> Features:
     """Whether each text starts with each kind of question word, and contains it."""
+    texts = pairs.texts.seen()
     for kind, pattern in _QUESTION_WORDS.items():
-        matches = map(pattern.search, pairs.texts.seen())
+        matches = map(pattern.search, texts)
         starts = np.array([match.start() if match else -1 for match in matches])
         for name, found in (("start_with", starts == 0), ("contain", starts >= 0)):
             yield f"{name}_{kind}", (found[pairs.a] * 1.0, found[pairs.b] * 1.0)
