@@ -49,10 +49,8 @@ def run_candidate(
             )
         else:
             folder = fit_candidate(workspace, name, candidate, threads)
-        training, model = (
-            json.loads((folder / "training.json").read_bytes()),
-            load_model(folder / "model"),
-        )
+        training = json.loads((folder / "training.json").read_bytes())
+        model = load_model(folder / "model")
         settled = Candidate.model_validate(training.pop("candidate"))
         logits = held_out_logits(artifacts, name, model, folder, threads)
         package_model(workspace, name, settled, model, training, logits)
@@ -71,7 +69,8 @@ def _run_ensemble(
     valid = read_examples(artifacts, "valid")
     chosen = blend(read_task(artifacts), given["valid"], valid, candidate.members)
     blending = time.monotonic() - started
-    members = [Result.read(artifacts, member) for member in chosen.weights]
+    by_name = {result.name: result for result in results}
+    members = [by_name[member] for member in chosen.weights]
     models = {m.name: load_model(m.folder(artifacts) / "bundle" / "model") for m in members}
     ensemble = Ensemble(models, list(chosen.weights.values()), chosen.intercept)
     logits = {part: ensemble.combine(given[part]) for part in given} | {"valid": chosen.held_out}

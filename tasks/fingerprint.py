@@ -28,9 +28,8 @@ _FILE_SETTINGS = {
 
 
 def run(workspace: Workspace) -> None:
-    plan = plan_candidates(
-        workspace.settings, chosen_candidates()
-    )  # fail before any long stage runs
+    # First, so that a bad candidate fails before any long stage runs.
+    plan = plan_candidates(workspace.settings, chosen_candidates())
     names = dict.fromkeys(name for names in _FILE_SETTINGS.values() for name in names)
     files = {name: _hash_files(workspace, name) for name in names}
     for stage, settings in _FILE_SETTINGS.items():

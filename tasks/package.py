@@ -42,11 +42,8 @@ def package_model(
     logits: dict[str, np.ndarray],
 ) -> None:
     """Writes the candidate's result folder, from the logits of each held-out part."""
-    artifacts, settings, task = (
-        workspace.artifacts,
-        workspace.settings,
-        read_task(workspace.artifacts),
-    )
+    artifacts, settings = workspace.artifacts, workspace.settings
+    task = read_task(artifacts)
     folder = fresh_folder(result_folder(artifacts, name))
     parts = {part: read_examples(artifacts, part) for part in logits}
     valid = parts["valid"].inputs.pairs

@@ -17,11 +17,8 @@ from pairflow.workspace import Workspace
 
 def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[str, str]) -> None:
     """`ranked` starts with the winner."""
-    artifacts, reports, task = (
-        workspace.artifacts,
-        workspace.reports,
-        read_task(workspace.artifacts),
-    )
+    artifacts, reports = workspace.artifacts, workspace.reports
+    task = read_task(artifacts)
     parts = {part: read_examples(artifacts, part) for part in held_out_parts(artifacts)}
     metric = ranked[0].selected_by
 
