@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from pairflow.evaluation.calibration import best_threshold, sigmoid
+from pairflow.evaluation.calibration import best_threshold, platt_scaling, sigmoid, steady_threshold
 from pairflow.evaluation.pair_tasks.match import Match
 from pairflow.evaluation.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
@@ -53,10 +53,28 @@ def test_calibration_undoes_overconfidence():
     assert np.abs(Match().scores(3 * logits + 2, never, calibration) - sigmoid(logits)).max() < 0.02
 
 
+@pytest.mark.parametrize("metric", ["f1", "accuracy"])
+def test_steady_threshold_does_better_on_new_pairs_than_the_best_for_the_labels(metric):
+    goal, (new_logits, new_labels) = TrainSettings(select_by=metric), simulate(seed=99)
+    gains = []
+    for seed in range(20):
+        logits, labels = simulate(400, seed)
+        scaled = platt_scaling(logits, labels)
+        scores, new_scores = (sigmoid(scaled.rescale(each)) for each in (logits, new_logits))
+        steady, best = (
+            measure(new_labels, new_scores, choose(labels, scores, goal))[metric]
+            for choose in (steady_threshold, best_threshold)
+        )
+        gains.append(steady - best)
+    assert np.mean(gains) > 0.001
+
+
 @pytest.mark.parametrize("metric", ["precision", "recall"])
 def test_threshold_for_a_wanted_figure(metric):
     logits, labels = simulate()
-    threshold = best_threshold(labels, sigmoid(logits), TrainSettings(**{f"wanted_{metric}": 0.9}))
+    threshold = steady_threshold(
+        labels, sigmoid(logits), TrainSettings(**{f"wanted_{metric}": 0.9})
+    )
     assert 0.9 <= measure(labels, sigmoid(logits), threshold)[metric] < 0.905
 
 

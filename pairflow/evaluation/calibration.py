@@ -7,6 +7,9 @@ import numpy as np
 from pairflow.evaluation.metrics import sweep
 from pairflow.settings.candidates import TrainSettings
 
+# In choosing a threshold, calibrated scores weigh as much as this many labels.
+_WEIGHT_OF_SCORES = 10_000
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -30,6 +33,18 @@ def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -logits))
+
+
+def steady_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings) -> float:
+    """For calibrated scores. It does better on new pairs than the best one for these labels.
+
+    That one chases the luck of the few labels near it, so each label is first drawn towards
+    its score. A wanted precision or recall is a promise about the labels themselves.
+    """
+    if goal.wanted_precision or goal.wanted_recall:
+        return best_threshold(labels, scores, goal)
+    trust = _WEIGHT_OF_SCORES / (_WEIGHT_OF_SCORES + len(labels))
+    return best_threshold(trust * scores + (1 - trust) * labels, scores, goal)
 
 
 def best_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from pairflow.evaluation.calibration import Calibration, best_threshold, platt_scaling, sigmoid
+from pairflow.evaluation.calibration import Calibration, platt_scaling, sigmoid, steady_threshold
 from pairflow.evaluation.metrics import measure_binary
 from pairflow.evaluation.pair_tasks.task import Predictions, Task
 from pairflow.settings.candidates import TrainSettings
@@ -58,7 +58,7 @@ class Binary(Task):
     ) -> Calibration:
         scaled = platt_scaling(logits, targets)
         scores = self.scores(logits, identical, scaled)
-        return replace(scaled, threshold=best_threshold(targets, scores, goal))
+        return replace(scaled, threshold=steady_threshold(targets, scores, goal))
 
     def columns(
         self, scores: np.ndarray, threshold: float | None
