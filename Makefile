@@ -17,8 +17,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: install
 	$(BIN)/pairflow demo
 
+# A file's tests share trained models, so each file stays with one worker.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The checkers cannot follow the folder mapping in pyproject.toml, so they get the installed layout.
 lint: install
