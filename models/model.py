@@ -10,6 +10,7 @@ import numpy as np
 from pairflow.evaluation.pair_tasks.task import Predictions, Task
 from pairflow.features.inputs import Inputs
 from pairflow.settings.candidates import Candidate
+from pairflow.workspace import Workspace
 
 
 class Model(Protocol):
@@ -51,7 +52,7 @@ class Job:
     train: Examples
     valid: Examples
     vectors_folder: Path
-    workspace: Path
+    workspace: Workspace
     """Where the relative path of a pretrained model starts."""
     seed: int
     threads: int

@@ -37,8 +37,8 @@ class _SubwordBatcher(Batcher):
     """Apart, B pairs are 2B rows: all first texts, then all second ones.
 
     Joined they are B rows, and `shared` is 1 on each piece that the other text has too. Where
-    the order has no meaning, training draws one. Scoring puts the texts in alphabetical order,
-    which gives a pair and its mirror image one score for the cost of one pass.
+    the order has no meaning, training draws one, and scoring has 2B rows: all pairs in one
+    order, then all in the other.
     """
 
     jitter = 0.02  # padding costs a transformer as much as text
@@ -58,8 +58,10 @@ class _SubwordBatcher(Batcher):
             return subwords.pad([[text] for text in first + second])
         joined = [[a, b] for a, b in zip(first, second, strict=True)]
         if arrangement == "joined in either order":
-            for texts in joined:
-                texts.sort(reverse=generator is not None and bool(generator.integers(2)))
+            if generator is None:
+                joined += [texts[::-1] for texts in joined]
+            else:
+                joined = [texts[::-1] if generator.integers(2) else texts for texts in joined]
         batch = subwords.pad(joined)
         pieces, sides = batch["pieces"], batch["sides"]
         across = (sides == FIRST)[:, :, None] & (sides == SECOND)[:, None, :]

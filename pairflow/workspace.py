@@ -35,6 +35,13 @@ class Workspace:
         """A location from params.yaml, where relative paths start at the workspace."""
         return location if "://" in location else str(self.folder / Path(location).expanduser())
 
+    def model_folder(self, name: str | None) -> Path | None:
+        """None where a pretrained model's name is no folder, and so is a Hugging Face name."""
+        return folder if name and (folder := Path(self.locate(name))).is_dir() else None
+
+    def locate_model(self, name: str) -> str:
+        return str(self.model_folder(name) or name)
+
     @property
     def artifacts(self) -> Path:
         """The outputs of the DVC stages, a folder for each."""

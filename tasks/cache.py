@@ -36,7 +36,7 @@ def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> li
 
 def hash_model_folder(workspace: Workspace, name: str | None) -> list[str]:
     """Nothing for a Hugging Face name."""
-    files = sorted(Path(workspace.locate(name)).glob("*")) if name else []
+    files = sorted(folder.glob("*")) if (folder := workspace.model_folder(name)) else []
     return [fingerprint(str(path)) for path in files if path.is_file()]
 
 

@@ -20,9 +20,8 @@ def run(workspace: Workspace) -> None:
     settings, encoder = workspace.settings.featurize, None
     if settings.encoder:
         from pairflow.models.pretrained.frozen import freeze_encoder
-        from pairflow.models.pretrained.loading import locate_model
 
-        source = locate_model(settings.encoder, workspace.folder)
+        source = workspace.locate_model(settings.encoder)
         encoder = freeze_encoder(source, training.texts.seen()[:_CHECKED_TEXTS])
     symmetric = read_task(artifacts).symmetric
     featurizer = Featurizer.fit(training, artifacts / "embed", settings, symmetric, encoder)

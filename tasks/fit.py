@@ -45,7 +45,7 @@ def fit_candidate(
         lessons() if lessons else read_examples(artifacts, "train"),
         read_examples(artifacts, "valid"),
         artifacts / "embed",
-        workspace.folder,
+        workspace,
         int(candidate.seed or 0),
         threads,
         workspace.settings.compute.device,

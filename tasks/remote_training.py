@@ -26,8 +26,8 @@ def send_inputs(workspace: Workspace, exchange: Folder, candidates: Iterable[Can
         paths["corpus"] = Path(workspace.locate(corpus))
     for name in filter(None, (candidate.model for candidate in candidates)):
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
-        if is_inside and (workspace.folder / name).is_dir():
-            paths[name] = workspace.folder / name
+        if is_inside and (folder := workspace.model_folder(name)):
+            paths[name] = folder
     paths[PARAMS_FILE].write_bytes(json.dumps(settings, ensure_ascii=False).encode())
     send(exchange.locate(_INPUTS), paths)
 

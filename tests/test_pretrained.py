@@ -1,5 +1,6 @@
 """Beyond the shared test: each kind of transformer, the frozen encoder, and failures to load."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pairflow import load
 from pairflow.errors import InputError, PairflowError
 from pairflow.flows.setup import init_workspace
 from pairflow.models.fit import fit_model
+from pairflow.models.pretrained.backbone import Backbone
 from pairflow.models.pretrained.cross_encoder import CrossEncoder
 from pairflow.models.pretrained.loading import load_subwords
 from pairflow.sample import PAIRS
@@ -36,6 +38,15 @@ def test_other_kinds_train_cut_to_their_first_layer(workspace, kind):
     job = replace(job, candidate=options)
     assert CrossEncoder.build(job)[0].backbone.transformer.config.num_hidden_layers == 1
     assert job.quality(fit_model(job).model.logits(job.valid.inputs)) > 0.65
+
+
+@pytest.mark.parametrize("kind", ["bert", "gpt2", "albert"])
+def test_lower_layers_learn_more_slowly_unless_all_share_their_weights(kind, tmp_path):
+    save_tiny_model(tmp_path, kind, ALPHABET)
+    backbone = Backbone(str(tmp_path))
+    names = [name for name, _ in backbone.named_parameters() if re.search("query.w|c_attn.w", name)]
+    shares = [backbone.rate_share(name) for name in names]
+    assert shares == pytest.approx([1] if kind == "albert" else [0.92, 1.08], abs=0.01)
 
 
 def test_a_bundle_scores_without_the_model_or_its_libraries(tmp_path):

@@ -1,10 +1,15 @@
 """A pretrained transformer as a layer."""
 
+import re
+from statistics import mean
+
 from torch import Tensor, nn
 
 from pairflow.models.layers.pooling import masked_mean
 from pairflow.models.pretrained.loading import load_transformer
 from pairflow.text.subwords import PADDING
+
+_RATE_OF_THE_LAYER_BELOW = 0.85
 
 
 class Backbone(nn.Module):
@@ -19,6 +24,17 @@ class Backbone(nn.Module):
         )
         if pooler := getattr(self.transformer, "pooler", None):
             pooler.requires_grad_(False)  # unused
+
+    def rate_share(self, parameter: str) -> float:
+        """Lower layers hold more general knowledge, so they move less. The layers' mean is 1."""
+        if numbered := re.search(r"\.(?:layers?|h)\.(\d+)\.", parameter):
+            depth = int(numbered[1])
+        elif ".embeddings." in parameter:
+            depth = -1
+        else:  # such as ALBERT's one layer, which serves at every depth
+            return 1.0
+        depths = range(self.transformer.config.num_hidden_layers)
+        return 1 / mean(_RATE_OF_THE_LAYER_BELOW ** (depth - other) for other in depths)
 
     def forward(
         self, pieces: Tensor, segments: Tensor, sides: Tensor, added: Tensor | float = 0.0

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import ReadOut
 from pairflow.models.layers.pooling import last_state
@@ -21,6 +22,7 @@ class CrossEncoder(FineTuned):
         super().__init__(blueprint)
         self.flag = nn.Parameter(torch.zeros(self.backbone.embedding_size))
         self.read_out = ReadOut(blueprint, self.backbone.size)
+        self.symmetric = blueprint.task.symmetric
 
     @classmethod
     def arrangement(cls, task: Task) -> Arrangement:
@@ -29,4 +31,8 @@ class CrossEncoder(FineTuned):
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor, shared: Tensor) -> Tensor:
         states, mask = self.backbone(pieces, segments, sides, shared[:, :, None] * self.flag)
         # GPT reads from left to right, so only its last state has seen both texts.
-        return self.read_out(last_state(states, mask) if self.backbone.is_causal else states[:, 0])
+        summary = last_state(states, mask) if self.backbone.is_causal else states[:, 0]
+        if self.symmetric and not self.training:
+            one_order, the_other = network.sides(summary)
+            summary = (one_order + the_other) / 2
+        return self.read_out(summary)

@@ -13,7 +13,7 @@ from pairflow.models.device import choose_device, half_precision
 from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.pretrained.backbone import Backbone
-from pairflow.models.pretrained.loading import load_config, load_subwords, locate_model
+from pairflow.models.pretrained.loading import load_config, load_subwords
 from pairflow.models.subword_batches import Arrangement, SubwordEncoding
 from pairflow.settings.candidates import Candidate
 from pairflow.text.tokenizer import is_chinese
@@ -44,8 +44,8 @@ class FineTuned(Network):
         options, pairs = job.candidate, job.train.inputs.pairs
         language = "chinese" if is_chinese(pairs.texts.texts) else "other"
         model = options.model or cls.default_models[language]
-        config = load_config(locate_model(model, job.workspace))
-        layers = min(options.layers or config.num_hidden_layers, config.num_hidden_layers)
+        config = load_config(job.workspace.locate_model(model), options.layers)
+        layers = config.num_hidden_layers
         work = layers * (config.hidden_size / _BASE_WIDTH) ** 2
         batch_size = 16 if len(pairs) < 2_000 else 32 if len(pairs) < 16_000 else 64
         return options.model_copy(update={"layers": layers}).where_null(
@@ -54,15 +54,16 @@ class FineTuned(Network):
 
     @classmethod
     def build(cls, job: Job) -> tuple[Self, Encoding]:
-        source = locate_model(str(job.candidate.model), job.workspace)
+        source = job.workspace.locate_model(str(job.candidate.model))
         options = job.candidate.model_copy(update={"model": source})
         network = cls(Blueprint(options, job.task))
         return network, SubwordEncoding(load_subwords(source), cls.arrangement(job.task))
 
     def rate_share(self, parameter: str) -> float:
-        if parameter.startswith("backbone."):
-            return _BASE_WIDTH / self.backbone.size  # narrower models take larger steps
-        return _NEW_LAYERS_RATE
+        if not parameter.startswith("backbone."):
+            return _NEW_LAYERS_RATE
+        narrowness = _BASE_WIDTH / self.backbone.size  # narrower models take larger steps
+        return narrowness * self.backbone.rate_share(parameter)
 
     def precision(self) -> AbstractContextManager[object]:
         return half_precision(next(self.parameters()).device)

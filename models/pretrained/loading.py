@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import transformers
@@ -19,19 +18,16 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-def locate_model(name: str, workspace: Path) -> str:
-    folder = workspace / Path(name).expanduser()
-    return str(folder) if folder.is_dir() else name
-
-
-def load_config(source: str) -> Any:
+def load_config(source: str, layers: int | None = None) -> Any:
+    """Of the model cut to its first layers."""
     with _explained(source):
-        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+    return config
 
 
 def load_transformer(source: str, layers: int | None, dropout: float) -> Any:
-    config = load_config(source)
-    config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+    config = load_config(source, layers)
     config.use_cache = False
     for name, value in config.to_dict().items():
         if re.search("dropout|pdrop", name) and isinstance(value, float):
