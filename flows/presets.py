@@ -2,10 +2,11 @@
 
 from typing import Any
 
-_ESIM = {"architecture": "esim"}
+# Words are rarer than characters, so their vectors need more guarding against overfitting.
+_BY_WORD = {"architecture": "esim", "tokens": "word", "adversarial": 3, "dropout": 0.25}
 STANDARD_MODELS: dict[str, dict[str, Any]] = {
-    "esim": {},
-    "esim_word": _ESIM | {"tokens": "word"},
+    "esim": {"pretraining": 4},
+    "esim_word": _BY_WORD | {"pretraining": 3},
     "boosted_trees": {},
     "mix": {},
 }

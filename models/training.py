@@ -21,6 +21,7 @@ from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.optimiser import Optimiser
 from pairflow.models.pretraining import pretrain
+from pairflow.settings.candidates import MOST_PRETRAINING_STEPS
 from pairflow.text.batching import by_length
 
 
@@ -45,7 +46,7 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
     epochs, batch_size = options.epochs, options.batch_size
     assert epochs and batch_size
     steps = math.ceil(epochs * math.ceil(len(targets) / batch_size))
-    early_steps = round(options.pretraining * steps)
+    early_steps = min(round(options.pretraining * steps), MOST_PRETRAINING_STEPS)
     generator = np.random.default_rng(job.seed)
 
     def progress(done: int) -> None:

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, model
 from pairflow.settings.section import Section
 
 USUAL_BATCH_SIZE = 64
+MOST_PRETRAINING_STEPS = 15_000
 # A name is also a file name, so it is kept to characters that are safe in one.
 CandidateName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+=-]{0,119}$")]
 
@@ -71,7 +72,7 @@ class Candidate(Section):
     learning_rate: float = Field(default=2e-3, gt=0)
     """A network's peak rate, or the shrinkage of boosted trees."""
     pretraining: float = Field(default=0.0, ge=0)
-    """Steps of guessing hidden tokens that come first, as a multiple of the training steps."""
+    """Steps of guessing hidden tokens first, as a multiple of the training steps, up to 15,000."""
     adversarial: float = Field(default=0.0, ge=0)
     """Also learn from each batch with the token vectors moved this far for the worse."""
     trees: int = Field(default=1500, ge=1)
