@@ -92,8 +92,8 @@ featurize:
 train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
-    esim: {}
-    esim_word: {architecture: "esim", tokens: "word"}
+    esim: {pretraining: 4.0}
+    esim_word: {architecture: "esim", tokens: "word", dropout: 0.25, pretraining: 3.0, adversarial: 3.0}
     boosted_trees: {}
     mix: {}
     ensemble: {}
