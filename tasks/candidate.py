@@ -42,7 +42,8 @@ def run_candidate(
             folder = fit_candidate(
                 workspace,
                 name,
-                candidate,
+                # The teacher decides what it learns, whichever list the teacher was picked from.
+                candidate.model_copy(update={"learns_from": None}),
                 threads,
                 lambda: make_lessons(workspace, candidate, teacher),
                 lessons_key(teacher),
@@ -52,6 +53,7 @@ def run_candidate(
         training = json.loads((folder / "training.json").read_bytes())
         model = load_model(folder / "model")
         settled = Candidate.model_validate(training.pop("candidate"))
+        settled = settled.where_null(learns_from=candidate.learns_from)
         logits = held_out_logits(artifacts, name, model, folder, threads)
         package_model(workspace, name, settled, model, training, logits)
 

@@ -245,6 +245,14 @@ def test_training_stops_early_and_keeps_the_best_epoch(workspace):
     assert kept > curve[-1]["valid_quality"] + 0.01
 
 
+def test_a_student_is_kept_while_its_teacher_is_the_same(workspace, capsys):
+    train(workspace, "student")
+    listed = candidate_for(workspace, "student").model_copy(update={"learns_from": TEACHERS})
+    run_candidate(workspace, "listed", listed, TEACHERS, threads=1)
+    assert "listed: already trained" in capsys.readouterr().err
+    assert Result.read(workspace.artifacts, "listed").options["learns_from"] == TEACHERS
+
+
 def test_boosting_raises_the_weight_of_the_worse_label_smoothly_up_to_a_cap():
     labels = np.array([0, 0, 0, 1])
     assert ClassWeights(Candidate(class_weights="fixed"), labels).positive == 3
