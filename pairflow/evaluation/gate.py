@@ -77,7 +77,7 @@ def decide(
             f"only {pairs:,} validation pairs are new to both models, and a comparison "
             f"needs {_FEWEST_PAIRS}, with more than one label (to rank, in five questions)",
         )
-    if wish := _wish(goal):
+    if wish := goal.wish:
         metric, wanted, _ = wish
         clearly_missed = present.interval(metric)[1] < wanted
         if clearly_missed and new.interval(metric)[1] >= wanted:
@@ -88,16 +88,9 @@ def decide(
     return decision(False, "it is worse")
 
 
-def _wish(goal: TrainSettings) -> tuple[str, float, str] | None:
-    """The metric that must reach a level, that level, and the metric to make the most of."""
-    if goal.wanted_precision:
-        return "precision", goal.wanted_precision, "recall"
-    return ("recall", goal.wanted_recall, "precision") if goal.wanted_recall else None
-
-
 def _compare(new: Predictions, present: Predictions, goal: TrainSettings) -> Comparison:
     metric = new.task.goal(goal)
-    if wish := _wish(goal):
+    if wish := goal.wish:
         # Recall can be compared only at equal precision, and the reverse.
         new, present = (
             replace(each, threshold=best_threshold(each.targets, each.scores, goal))

@@ -112,6 +112,13 @@ class TrainSettings(Section):
     wanted_recall: float | None = Field(default=None, gt=0, le=1)
     """Set the threshold for the most precision at this validation recall."""
 
+    @property
+    def wish(self) -> tuple[str, float, str] | None:
+        """The metric that must reach a level, that level, and the metric to make the most of."""
+        if self.wanted_precision:
+            return "precision", self.wanted_precision, "recall"
+        return ("recall", self.wanted_recall, "precision") if self.wanted_recall else None
+
     @model_validator(mode="after")
     def _one_wish(self) -> Self:
         if self.wanted_precision and self.wanted_recall:

@@ -36,7 +36,7 @@ def check_task_settings(settings: Settings) -> None:
             f"params.yaml, train.select_by: {task.name} is not judged by {train.select_by}. "
             f"Choose from: {', '.join(task.goals)}."
         )
-    if (train.wanted_precision or train.wanted_recall) and not task.is_binary:
+    if train.wish and not task.is_binary:
         raise InputError(
             f"params.yaml: {task.name} has no threshold to move. "
             "Set train.wanted_precision and train.wanted_recall to null."
