@@ -27,7 +27,7 @@ def choose_device(wanted: str) -> torch.device:
 def quick_products() -> Iterator[None]:
     """Multiplies matrices in bfloat16 on processors that have it, which is enough to learn by."""
     before = torch.get_float32_matmul_precision()
-    if _cpu_has_bfloat16():
+    if cpu_has_bfloat16():
         torch.set_float32_matmul_precision("medium")
     try:
         yield
@@ -37,9 +37,9 @@ def quick_products() -> Iterator[None]:
 
 def half_precision(device: torch.device) -> torch.autocast:
     """Keeps the activations in bfloat16 too, which pays only in large networks."""
-    has_it = {"cpu": _cpu_has_bfloat16, "cuda": lambda: torch.cuda.is_bf16_supported(False)}
+    has_it = {"cpu": cpu_has_bfloat16, "cuda": lambda: torch.cuda.is_bf16_supported(False)}
     return torch.autocast(device.type, torch.bfloat16, enabled=has_it.get(device.type, bool)())
 
 
-def _cpu_has_bfloat16() -> bool:
+def cpu_has_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

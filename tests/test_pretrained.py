@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from stages import prepare_data, train_here
 from test_architectures import ALPHABET, job_for, prepare, scores
 from tiny_models import save_tiny_model
@@ -73,12 +74,18 @@ def test_a_bundle_scores_without_the_model_or_its_libraries(tmp_path):
     subprocess.run([sys.executable, "-c", code, *bundles], check=True)
 
 
-def test_the_work_shrinks_with_the_cores_but_keeps_the_depth(workspace, monkeypatch):
+def test_the_work_shrinks_with_the_machine_but_keeps_the_depth(workspace, monkeypatch):
     monkeypatch.setattr("pairflow.models.pretrained.fine_tuned._WORK_FOR_EACH_CORE", 40)
     job = job_for(workspace, "cross_encoder")
     job = replace(job, candidate=job.candidate.model_copy(update={"epochs": None}))
-    one, many = (CrossEncoder.settle(replace(job, threads=threads)) for threads in (1, 64))
-    assert one.epochs < 1 < many.epochs and one.layers == many.layers == 2
+
+    def settled(threads, bfloat16):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bfloat16})
+        return CrossEncoder.settle(replace(job, threads=threads, device="cpu"))
+
+    plain, one, many = settled(1, False), settled(1, True), settled(64, True)
+    assert plain.epochs < one.epochs < 1 < many.epochs
+    assert plain.layers == one.layers == many.layers == 2
 
 
 def test_markers_and_unknown_characters_stay_text(workspace):

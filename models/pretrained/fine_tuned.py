@@ -9,7 +9,7 @@ import numpy as np
 from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.models.batches import Encoding
 from pairflow.models.blueprint import Blueprint
-from pairflow.models.device import choose_device, half_precision
+from pairflow.models.device import choose_device, cpu_has_bfloat16, half_precision
 from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.pretrained.backbone import Backbone
@@ -23,6 +23,7 @@ _BASE_WIDTH = 768
 # Work is tokens x layers x epochs, at BERT-base's width. It is counted and not timed, so that
 # the same data gives the same model on the same machine.
 _WORK_FOR_EACH_CORE = 12e6
+_SHARE_WITHOUT_BFLOAT16 = 0.6
 _WORK_ON_A_GPU = 1.5e9
 
 
@@ -74,7 +75,12 @@ def _affordable_epochs(job: Job, work_for_a_token: float) -> float:
     pairs = job.train.inputs.pairs
     lengths = pairs.texts.tokens("char").lengths
     tokens = int(lengths[pairs.a].sum() + lengths[pairs.b].sum()) + 3 * len(pairs)
-    on_gpu = choose_device(job.device).type != "cpu"
-    budget = _WORK_ON_A_GPU if on_gpu else _WORK_FOR_EACH_CORE * job.threads
     wanted = int(np.clip(round(32 / len(pairs) ** 0.25), 2, 8))
-    return min(wanted, max(round(budget / tokens / work_for_a_token, 2), 0.01))
+    return min(wanted, max(round(_budget(job) / tokens / work_for_a_token, 2), 0.01))
+
+
+def _budget(job: Job) -> float:
+    if choose_device(job.device).type != "cpu":
+        return _WORK_ON_A_GPU
+    share = 1 if cpu_has_bfloat16() else _SHARE_WITHOUT_BFLOAT16
+    return share * _WORK_FOR_EACH_CORE * job.threads
