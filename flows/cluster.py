@@ -7,20 +7,34 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
 from pairflow.cores import usable_cores
+from pairflow.models.catalog import Round
 from pairflow.workspace import Workspace
 
 # Dask's default returns freed memory to the system at once. Training then faults it back in at
 # every step, which takes as long as the arithmetic.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 256 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
+# Threads that spin while they wait stall each other when the machine has other work.
+_SLEEP_WHILE_WAITING = {"OMP_WAIT_POLICY": "passive"}
+_MOST_THREADS_FOR_A_SMALL_NETWORK = 4
+TAKING_TURNS = (Round.PRETRAINED, Round.STUDENT)
+"""Their candidates train one at a time, each on several cores."""
 
 
-def threads_for_each() -> int:
-    """Set by the machine alone, since a model's last digits depend on its number of threads."""
-    return min(max(usable_cores() // 4, 1), 4)
+def count_threads(workspace: Workspace, round: Round) -> int:
+    """A small network's is set by the machine alone, since its last digits depend on it."""
+    if round is Round.PRETRAINED:
+        return usable_cores(workspace.settings.compute.workers)
+    if round in TAKING_TURNS:
+        return usable_cores(_MOST_THREADS_FOR_A_SMALL_NETWORK)
+    return _threads_side_by_side()
+
+
+def _threads_side_by_side() -> int:
+    return min(max(usable_cores() // 4, 1), _MOST_THREADS_FOR_A_SMALL_NETWORK)
 
 
 def count_workers(workspace: Workspace, jobs: int) -> int:
-    room = usable_cores() // threads_for_each()
+    room = usable_cores() // _threads_side_by_side()
     return min(jobs, room, workspace.settings.compute.workers or room)
 
 
@@ -28,7 +42,7 @@ def task_runner(workspace: Workspace, jobs: int) -> TaskRunner:
     if workspace.settings.compute.scheduler:
         return ThreadPoolTaskRunner(max_workers=jobs)  # each thread waits for a remote worker
     setting = "distributed.nanny.pre-spawn-environ"
-    dask.config.set({setting: dask.config.get(setting) | _KEEP_FREED_MEMORY})
+    dask.config.set({setting: dask.config.get(setting) | _KEEP_FREED_MEMORY | _SLEEP_WHILE_WAITING})
     return DaskTaskRunner(
         cluster_kwargs={
             "n_workers": count_workers(workspace, jobs),

@@ -9,13 +9,11 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
-from pairflow.cores import usable_cores
 from pairflow.errors import PairflowError
-from pairflow.flows.cluster import count_workers, threads_for_each
+from pairflow.flows.cluster import TAKING_TURNS, count_threads, count_workers
 from pairflow.flows.remote import remote_workers
 from pairflow.flows.submitting import submit_each
 from pairflow.models.candidates import plan_candidates, round_of
-from pairflow.models.catalog import Round
 from pairflow.progress import say
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.cache import drop_outdated
@@ -54,7 +52,7 @@ def train_flow(folder: str, chosen: list[str]) -> None:
     with _trainers(workspace, plan) as (submit, workers):
         for round, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
             current = dict(candidates)
-            takes_turns = round is Round.PRETRAINED and not workspace.settings.compute.scheduler
+            takes_turns = round in TAKING_TURNS and not workspace.settings.compute.scheduler
             failures |= _train_round(submit, current, finished, 1 if takes_turns else workers)
             finished = finished + [name for name in current if name not in failures]
     if not finished:
@@ -71,8 +69,7 @@ def _trainers(workspace: Workspace, plan: dict[str, Candidate]) -> Iterator[tupl
     compute = workspace.settings.compute
 
     def here(name: str, candidate: Candidate, earlier: list[str]) -> PrefectFuture:
-        alone = round_of(candidate) is Round.PRETRAINED
-        threads = usable_cores(compute.workers) if alone else threads_for_each()
+        threads = count_threads(workspace, round_of(candidate))
         return train_candidate.submit(str(workspace.folder), name, candidate, earlier, threads)
 
     if not compute.scheduler:

@@ -9,7 +9,6 @@ class Round(IntEnum):
 
     SMALL = 0
     PRETRAINED = 1
-    """One at a time, on all the cores."""
     ENSEMBLE = 2
     STUDENT = 3
 
