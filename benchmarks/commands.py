@@ -14,7 +14,9 @@ from typing import Any
 import psutil
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-_SECONDS_BETWEEN_SAMPLES = 1.0
+_LEAST_SECONDS_BETWEEN_SAMPLES = 1.0
+# Counting gigabytes of pages takes a core from the program, so large ones are sampled less often.
+_SHARE_OF_TIME_SAMPLING = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,17 @@ class Cost:
 def run(*arguments: object, cwd: Path | None = None) -> Cost:
     """Runs a program of this environment, such as `pairflow` or `dvc`."""
     command = [str(SCRIPTS / str(arguments[0])), *map(str, arguments[1:])]
-    started, peak = time.perf_counter(), 0
+    started, peak, pause = time.perf_counter(), 0, _LEAST_SECONDS_BETWEEN_SAMPLES
     environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
     with subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.PIPE) as process:
         while process.returncode is None:
             try:
-                process.communicate(timeout=_SECONDS_BETWEEN_SAMPLES)
+                process.communicate(timeout=pause)
             except subprocess.TimeoutExpired:
+                before = time.process_time()
                 peak = max(peak, _memory(process.pid))
+                spent = time.process_time() - before
+                pause = max(spent / _SHARE_OF_TIME_SAMPLING, _LEAST_SECONDS_BETWEEN_SAMPLES)
     if process.returncode:
         raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
     return Cost(time.perf_counter() - started, peak / 1e6)
