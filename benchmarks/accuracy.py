@@ -17,13 +17,13 @@ from commands import ask, print_markdown, run
 
 from pairflow.flows.presets import PRESETS, STANDARD_MODELS
 from pairflow.flows.setup import write_workspace_files
-from pairflow.models.blending import blend
 from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.models.training.blending import blend
 from pairflow.settings.candidates import Candidate
 from pairflow.settings.file import validate_settings
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import read_task
-from pairflow.tasks.results import Result
+from pairflow.tasks.training.results import Result
 
 _SICK = ("sick/SICK_train.txt", "sick/SICK_trial.txt", "sick/SICK_test_annotated.txt")
 # The task, the metric that selects, and the training, validation and test files.

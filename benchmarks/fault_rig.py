@@ -19,11 +19,11 @@ from ruamel.yaml import YAML
 from services import running, wait_for
 
 import pairflow
-from pairflow.data.folders import Folder
 from pairflow.flows.setup import init_workspace
 from pairflow.registry.registry import open_registry
 from pairflow.sample import NEW_PAIRS, PAIRS
 from pairflow.scoring.manifests import FileManifest, list_manifests
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 _MARK, _THIS_RUN = "PAIRFLOW_FAULT_RUN", uuid.uuid4().hex

@@ -27,10 +27,10 @@ from services import (
     wait_for,
 )
 
-from pairflow.data.folders import Folder
-from pairflow.data.storage import s3_client
-from pairflow.flows.server import prefect_server
+from pairflow.flows.runtime.server import prefect_server
 from pairflow.registry.promotion import promote
+from pairflow.storage.files import s3_client
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 KILLS = {"scoring": 22, "promotion": 16, "training": 14}

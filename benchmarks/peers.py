@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pairflow.evaluation.calibration import best_threshold
-from pairflow.evaluation.metrics import measure_binary
+from pairflow.metrics.calibration import best_threshold
+from pairflow.metrics.measures import measure_binary
 from pairflow.settings.candidates import TrainSettings
 
 CROSS_ENCODER = "google-bert/bert-base-chinese"

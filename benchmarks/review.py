@@ -17,10 +17,10 @@ from pairflow.models.candidates import plan_candidates
 from pairflow.scoring.scorer import Scorer, load_scorer
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
-from pairflow.tasks import augment, embed, featurize, split, tokenize
-from pairflow.tasks.candidate import run_candidate
-from pairflow.tasks.results import result_folder
 from pairflow.tasks.review import prepare_review
+from pairflow.tasks.stages import augment, embed, featurize, split, tokenize
+from pairflow.tasks.training.candidate import run_candidate
+from pairflow.tasks.training.results import result_folder
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 SEEDS = (1, 2, 3)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from pairflow.settings.operations import ScheduleSettings
+from pairflow.settings.schedule import ScheduleSettings
 from pairflow.workspace import Workspace
 
 # A run that finds another under way is dropped: that one, or the next, takes its work.
@@ -33,10 +33,10 @@ def serve_deployments(workspace: Workspace) -> None:
     from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
 
-    from pairflow.flows.environment import environment
-    from pairflow.flows.lifeline import as_parent
     from pairflow.flows.nightly import nightly_flow
     from pairflow.flows.retrain import retrain_flow
+    from pairflow.flows.runtime.environment import environment
+    from pairflow.flows.runtime.lifeline import as_parent
 
     settings = workspace.settings.schedule
     flows: dict[str, Flow] = {"nightly": nightly_flow, "retrain": retrain_flow}

@@ -12,17 +12,17 @@ from prefect.states import State
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from pairflow.data.lease import LeaseLostError
+from pairflow.bundles.transfer import upload_bundle
 from pairflow.errors import InputError, PairflowError
 from pairflow.flows.hooks import tell_outcome
-from pairflow.flows.lifeline import end_with_parent
-from pairflow.flows.submitting import submit_each
+from pairflow.flows.runtime.lifeline import end_with_parent
+from pairflow.flows.runtime.submitting import submit_each
+from pairflow.nightly.inbox import Pending, find_pending, into_shards
+from pairflow.nightly.shard import Outcome, Run
+from pairflow.nightly.tally import Tally
 from pairflow.progress import say
-from pairflow.registry.transfer import upload_bundle
-from pairflow.scoring.inbox import Pending, find_pending, into_shards
 from pairflow.scoring.manifests import RunManifest
-from pairflow.scoring.shard import Outcome, Run
-from pairflow.scoring.tally import Tally
+from pairflow.storage.lease import LeaseLostError
 from pairflow.tasks import nightly as steps
 from pairflow.tasks.exchange import open_exchange
 from pairflow.workspace import Workspace
@@ -119,7 +119,7 @@ def _scorers(
             _SHARDS_AT_ONCE,
         )
         return
-    from pairflow.flows.remote import remote_workers
+    from pairflow.flows.runtime.remote import remote_workers
 
     with (
         open_exchange(workspace, "nightly", run.output) as exchange,

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from contextlib import chdir
 from typing import NoReturn
 
-from pairflow.data.lease import hold_lock
 from pairflow.errors import InputError, PairflowError, disk_errors
-from pairflow.flows.environment import environment
-from pairflow.flows.lifeline import as_parent
 from pairflow.flows.recovery import recover
+from pairflow.flows.runtime.environment import environment
+from pairflow.flows.runtime.lifeline import as_parent
 from pairflow.models.candidates import plan_candidates
+from pairflow.storage.lease import hold_lock
 from pairflow.tasks.stages import CHOSEN_CANDIDATES
 from pairflow.workspace import Workspace
 

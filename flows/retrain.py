@@ -4,8 +4,8 @@ from prefect import flow, get_run_logger
 
 from pairflow.errors import InputError
 from pairflow.flows.hooks import tell_outcome
-from pairflow.flows.lifeline import end_with_parent
 from pairflow.flows.pipeline import reproduce
+from pairflow.flows.runtime.lifeline import end_with_parent
 from pairflow.workspace import Workspace
 
 

@@ -8,15 +8,15 @@ from urllib.parse import unquote, urlsplit
 
 from pairflow.data.labels import LabelKind
 from pairflow.data.reader import open_pairs
-from pairflow.data.storage import download, is_remote
 from pairflow.errors import InputError
-from pairflow.evaluation.pair_tasks.catalog import task_named
 from pairflow.flows.pipeline import prepare_dvc
 from pairflow.flows.presets import PRESETS
 from pairflow.models.candidates import plan_candidates
+from pairflow.pair_tasks.catalog import task_named
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
+from pairflow.storage.files import download, is_remote
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 _IGNORED = [

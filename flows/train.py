@@ -10,21 +10,21 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
 from pairflow.errors import PairflowError
-from pairflow.flows.cluster import TAKING_TURNS, count_threads, count_workers
-from pairflow.flows.remote import remote_workers
-from pairflow.flows.submitting import submit_each
+from pairflow.flows.runtime.cluster import TAKING_TURNS, count_threads, count_workers
+from pairflow.flows.runtime.remote import remote_workers
+from pairflow.flows.runtime.submitting import submit_each
 from pairflow.models.candidates import plan_candidates, round_of
 from pairflow.progress import say
 from pairflow.settings.candidates import Candidate
-from pairflow.tasks.cache import drop_outdated
 from pairflow.tasks.exchange import open_exchange
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.tasks.parts import read_task
-from pairflow.tasks.publish import publish_reports
-from pairflow.tasks.register import register_winners
-from pairflow.tasks.remote_training import receive_result, send_inputs, train_on_worker
-from pairflow.tasks.results import Result
-from pairflow.tasks.select import rank
+from pairflow.tasks.training.cache import drop_outdated
+from pairflow.tasks.training.publish import publish_reports
+from pairflow.tasks.training.register import register_winners
+from pairflow.tasks.training.remote import receive_result, send_inputs, train_on_worker
+from pairflow.tasks.training.results import Result
+from pairflow.tasks.training.select import rank
 from pairflow.workspace import Workspace
 
 Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
@@ -35,7 +35,7 @@ Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
 def train_candidate(
     folder: str, name: str, candidate: Candidate, earlier: list[str], threads: int
 ) -> None:
-    from pairflow.tasks.candidate import run_candidate
+    from pairflow.tasks.training.candidate import run_candidate
 
     run_candidate(Workspace(Path(folder)), name, candidate, earlier, threads)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pairflow.errors import PairflowError
-from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.models.model import Job
-from pairflow.models.token_batches import FIRST_TOKEN, TokenEncoding
+from pairflow.models.stored.token_batches import FIRST_TOKEN, TokenEncoding
+from pairflow.pair_tasks.task import Task
 from pairflow.settings.candidates import Candidate
 from pairflow.text.vectors import Vectors, Vocabulary
 

@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from pairflow.errors import InputError
-from pairflow.evaluation.pair_tasks.catalog import check_task_settings, task_named
 from pairflow.extras import require_pretrained
 from pairflow.models.catalog import ARCHITECTURES, Architecture, Round
-from pairflow.models.search_space import search_space, with_options
+from pairflow.models.training.search_space import search_space, with_options
+from pairflow.pair_tasks.catalog import check_task_settings, task_named
 from pairflow.settings.candidates import Candidate, Range
 from pairflow.settings.file import describe_problem
 from pairflow.settings.schema import Settings

@@ -46,58 +46,70 @@ _GENTLY: dict[str, object] = {"learning_rate": 5e-5, "dropout": 0.0}
 
 ARCHITECTURES = {
     "boosted_trees": Architecture(
-        "pairflow.models.trees:train_boosted_trees",
+        "pairflow.models.stored.trees:train_boosted_trees",
         _TREES | {"learning_rate", "patience"},
         {"learning_rate": 0.06},
     ),
     "random_forest": Architecture(
-        "pairflow.models.trees:train_random_forest", _TREES, {"trees": 100, "leaves": 512}
+        "pairflow.models.stored.trees:train_random_forest", _TREES, {"trees": 100, "leaves": 512}
     ),
-    "features_only": Architecture("pairflow.models.features_only:FeaturesOnly", _NETWORK),
-    "dual_cnn": Architecture("pairflow.models.dual:Dual", _SIAMESE, {"encoder": "cnn"}),
-    "dual_bilstm": Architecture("pairflow.models.dual:Dual", _SIAMESE, {"encoder": "bilstm"}),
-    "dual_bilstm_cnn": Architecture("pairflow.models.dual:Dual", _SIAMESE, {"encoder": "both"}),
+    "features_only": Architecture(
+        "pairflow.models.architectures.features_only:FeaturesOnly", _NETWORK
+    ),
+    "dual_cnn": Architecture(
+        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "cnn"}
+    ),
+    "dual_bilstm": Architecture(
+        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "bilstm"}
+    ),
+    "dual_bilstm_cnn": Architecture(
+        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "both"}
+    ),
     "bilstm_attention": Architecture(
-        "pairflow.models.bilstm_attention:BiLstmAttention", _TEXT | {"matching"}
+        "pairflow.models.architectures.bilstm_attention:BiLstmAttention", _TEXT | {"matching"}
     ),
     "shortcut_stacked": Architecture(
-        "pairflow.models.shortcut_stacked:ShortcutStacked", _TEXT | {"shortcuts", "pooling"}
+        "pairflow.models.architectures.shortcut_stacked:ShortcutStacked",
+        _TEXT | {"shortcuts", "pooling"},
     ),
-    "mix": Architecture("pairflow.models.mix:Mix", _SIAMESE | {"encoder"}),
+    "mix": Architecture("pairflow.models.architectures.mix:Mix", _SIAMESE | {"encoder"}),
     "esim": Architecture(
-        "pairflow.models.esim:Esim",
+        "pairflow.models.architectures.esim:Esim",
         _TEXT | {"encoder", "pooling", "pretraining"},
         {"pretraining": 1.0, "adversarial": 1.5},
     ),
     "bm25": Architecture(
-        "pairflow.models.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
+        "pairflow.models.stored.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
     ),
     "tfidf": Architecture(
-        "pairflow.models.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
+        "pairflow.models.stored.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
     ),
-    "malstm": Architecture("pairflow.models.malstm:MaLstm", _TEXT, _BY_DISTANCE),
+    "malstm": Architecture("pairflow.models.architectures.malstm:MaLstm", _TEXT, _BY_DISTANCE),
     "siamese_cbow": Architecture(
-        "pairflow.models.siamese_cbow:SiameseCbow",
+        "pairflow.models.architectures.siamese_cbow:SiameseCbow",
         _TEXT - {"width"},
         _BY_DISTANCE | {"learning_rate": 0.01, "dropout": 0.0, "overlap_flags": False},
     ),
     "multi_perspective_cnn": Architecture(
-        "pairflow.models.multi_perspective_cnn:MultiPerspectiveCnn", _TEXT
+        "pairflow.models.architectures.multi_perspective_cnn:MultiPerspectiveCnn", _TEXT
     ),
     "word_interaction": Architecture(
-        "pairflow.models.word_interaction:WordInteraction", _TEXT, _BY_DISTANCE
+        "pairflow.models.architectures.word_interaction:WordInteraction", _TEXT, _BY_DISTANCE
     ),
-    "scqa": Architecture("pairflow.models.scqa:Scqa", _TEXT, _BY_DISTANCE),
-    "match_lstm": Architecture("pairflow.models.match_lstm:MatchLstm", _TEXT),
+    "scqa": Architecture("pairflow.models.architectures.scqa:Scqa", _TEXT, _BY_DISTANCE),
+    "match_lstm": Architecture("pairflow.models.architectures.match_lstm:MatchLstm", _TEXT),
     "attention_over_attention": Architecture(
-        "pairflow.models.attention_over_attention:AttentionOverAttention", _TEXT
+        "pairflow.models.architectures.attention_over_attention:AttentionOverAttention", _TEXT
     ),
-    "memory_network": Architecture("pairflow.models.memory_network:MemoryNetwork", _TEXT),
+    "memory_network": Architecture(
+        "pairflow.models.architectures.memory_network:MemoryNetwork", _TEXT
+    ),
     "hierarchical_attention": Architecture(
-        "pairflow.models.hierarchical_attention:HierarchicalAttention", _TEXT - {"tokens"}
+        "pairflow.models.architectures.hierarchical_attention:HierarchicalAttention",
+        _TEXT - {"tokens"},
     ),
     "echo_state": Architecture(
-        "pairflow.models.echo_state:EchoState",
+        "pairflow.models.architectures.echo_state:EchoState",
         _NETWORK - {"dropout"} | {"tokens", "vectors"},
         _BY_DISTANCE
         | {"width": 384, "dropout": 0.0, "freeze_vectors": True, "overlap_flags": False},
@@ -113,7 +125,7 @@ ARCHITECTURES = {
     ),
     "ensemble": Architecture("", frozenset({"members", "learns_from"}), round=Round.ENSEMBLE),
     "student": Architecture(
-        "pairflow.models.student:Student",
+        "pairflow.models.architectures.student:Student",
         _TEXT | {"mined_pairs", "learns_from"},
         {"width": 64, "dropout": 0.0, "batch_size": 128, "epochs": 5, "learning_rate": 4e-3},
         round=Round.STUDENT,

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from pairflow.evaluation.pair_tasks.task import Predictions, Task
 from pairflow.features.inputs import Inputs
+from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.settings.candidates import Candidate
 from pairflow.workspace import Workspace
 

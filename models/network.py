@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pairflow.models.batches import Encoding
 from pairflow.models.blueprint import Blueprint, draw_blueprint
 from pairflow.models.model import Job
+from pairflow.models.stored.batches import Encoding
 from pairflow.settings.candidates import USUAL_BATCH_SIZE, Candidate
 
 

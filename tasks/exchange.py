@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairflow.data.folders import Folder
-from pairflow.data.storage import atomic_write, is_remote, open_binary
 from pairflow.errors import InputError, PairflowError
+from pairflow.storage.files import atomic_write, is_remote, open_binary
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 

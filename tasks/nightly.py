@@ -8,20 +8,20 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
-from pairflow.data.folders import Folder
-from pairflow.data.lease import hold_lease, hold_lock
+from pairflow.bundles.bundle import Bundle
+from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.transfer import cached_bundle
 from pairflow.evaluation.drift import Profile, Reference
+from pairflow.nightly.inbox import Pending, check_folders
+from pairflow.nightly.shard import Outcome, Run, ShardScorer
+from pairflow.nightly.tally import Tally
 from pairflow.progress import say
-from pairflow.registry.bundle import Bundle
 from pairflow.registry.history import now
-from pairflow.registry.manifest import Manifest
 from pairflow.registry.refs import resolve_ref
-from pairflow.registry.transfer import cached_bundle
-from pairflow.scoring.inbox import Pending, check_folders
 from pairflow.scoring.manifests import RUNS, RunManifest, printable
 from pairflow.scoring.scorer import Scorer
-from pairflow.scoring.shard import Outcome, Run, ShardScorer
-from pairflow.scoring.tally import Tally
+from pairflow.storage.folders import Folder
+from pairflow.storage.lease import hold_lease, hold_lock
 from pairflow.tasks.exchange import Machine
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import Workspace

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from pairflow.data.storage import atomic_write
+from pairflow.storage.files import atomic_write
 
 
 def fresh_folder(folder: Path) -> Path:

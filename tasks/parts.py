@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pairflow.evaluation.pair_tasks.catalog import load_task
-from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.pair_tasks.catalog import load_task
+from pairflow.pair_tasks.task import Task
 from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.tokenizer import Tokenizer
 

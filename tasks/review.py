@@ -11,17 +11,17 @@ import pandas as pd
 from pairflow.data.labelled import read_whole
 from pairflow.data.reader import open_pairs
 from pairflow.data.review_workbook import write_review
-from pairflow.data.storage import atomic_write, is_remote
 from pairflow.errors import InputError
-from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.features.featurizer import Featurizer
 from pairflow.features.inputs import Inputs
+from pairflow.pair_tasks.task import Task
 from pairflow.progress import Watch, unwatched
+from pairflow.review.second_opinion import SecondOpinion
+from pairflow.review.suspects import choose_suspects
+from pairflow.review.uncertain import OffLimits, choose_uncertain
 from pairflow.scoring.scorer import Scorer
-from pairflow.scoring.second_opinion import SecondOpinion
-from pairflow.scoring.suspects import choose_suspects
-from pairflow.scoring.uncertain import OffLimits, choose_uncertain
 from pairflow.settings.reading import ReadSettings
+from pairflow.storage.files import atomic_write, is_remote
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import (
     held_out_parts,

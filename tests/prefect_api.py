@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from pairflow.flows.server import prefect_server
+from pairflow.flows.runtime.server import prefect_server
 from pairflow.workspace import Workspace
 
 

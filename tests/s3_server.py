@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from services import minio_server, s3_variables
 
-from pairflow.data.storage import s3_client
+from pairflow.storage.files import s3_client
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """The pipeline's steps in this process, for tests that are not about DVC or Prefect."""
 
 from pairflow.models.candidates import plan_candidates, round_of
-from pairflow.tasks import augment, embed, featurize, split, tokenize
-from pairflow.tasks.candidate import run_candidate
 from pairflow.tasks.parts import read_task
-from pairflow.tasks.publish import publish_reports
-from pairflow.tasks.register import register_winners
-from pairflow.tasks.results import Result
-from pairflow.tasks.select import rank
+from pairflow.tasks.stages import augment, embed, featurize, split, tokenize
+from pairflow.tasks.training.candidate import run_candidate
+from pairflow.tasks.training.publish import publish_reports
+from pairflow.tasks.training.register import register_winners
+from pairflow.tasks.training.results import Result
+from pairflow.tasks.training.select import rank
 from pairflow.workspace import Workspace
 
 

@@ -16,15 +16,15 @@ import pairflow
 from pairflow.flows.setup import init_workspace
 from pairflow.models.candidates import complete
 from pairflow.models.catalog import ARCHITECTURES, Round
-from pairflow.models.class_weights import ClassWeights
-from pairflow.models.export import run
-from pairflow.models.fit import fit_model
 from pairflow.models.model import Examples, Job
+from pairflow.models.training.class_weights import ClassWeights
+from pairflow.models.training.export import run
+from pairflow.models.training.fit import fit_model
 from pairflow.settings.candidates import Candidate
-from pairflow.tasks.candidate import run_candidate
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import read_table, read_task
-from pairflow.tasks.results import Result
+from pairflow.tasks.training.candidate import run_candidate
+from pairflow.tasks.training.results import Result
 
 SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
 VARIANTS = {name: (name, {}) for name in ARCHITECTURES} | {

@@ -3,7 +3,7 @@
 import pytest
 from workspaces import edit_params, small_workspace
 
-from pairflow.flows.cluster import count_threads, count_workers
+from pairflow.flows.runtime.cluster import count_threads, count_workers
 from pairflow.models.catalog import Round
 from pairflow.workspace import Workspace
 

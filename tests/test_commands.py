@@ -8,8 +8,8 @@ import pytest
 from workspaces import edit_params, pairflow, small_workspace
 
 from pairflow import load
-from pairflow.data.storage import open_binary
 from pairflow.errors import InputError, PairflowError
+from pairflow.storage.files import open_binary
 
 PAIRS = [("怎么取消订单", "订单如何撤销"), ("快递到哪了", "发票怎么开")]
 

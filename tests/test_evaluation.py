@@ -4,9 +4,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from pairflow.evaluation.calibration import best_threshold, platt_scaling, sigmoid, steady_threshold
-from pairflow.evaluation.pair_tasks.match import Match
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.metrics.calibration import best_threshold, platt_scaling, sigmoid, steady_threshold
+from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 9)), min_size=2, max_size=40)

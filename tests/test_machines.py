@@ -8,10 +8,10 @@ from services import dask_cluster, free_port, mlflow_server
 from workspaces import edit_params, pairflow
 
 from pairflow import load
-from pairflow.data.folders import Folder
 from pairflow.errors import InputError, PairflowError
 from pairflow.registry.refs import resolve_ref
 from pairflow.sample import NEW_PAIRS
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 
@@ -55,7 +55,7 @@ def test_workers_train_and_score_through_s3(trained_copy, bucket, prefect_api, t
 
 
 def test_servers_that_are_down_get_a_clear_message(trained_copy, monkeypatch):
-    from pairflow.flows import remote
+    from pairflow.flows.runtime import remote
 
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     monkeypatch.setattr(remote, "_CONNECT_SECONDS", 0.5)

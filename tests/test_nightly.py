@@ -12,12 +12,13 @@ from services import free_port, wait_for
 from workspaces import edit_params, pairflow
 
 from pairflow import load
-from pairflow.data import lease, reader
-from pairflow.data.folders import Folder
+from pairflow.data import reader
 from pairflow.errors import InputError, PairflowError
+from pairflow.nightly.inbox import find_pending
 from pairflow.sample import NEW_PAIRS, PAIRS
-from pairflow.scoring.inbox import find_pending
 from pairflow.scoring.manifests import list_manifests, list_runs, manifest_name
+from pairflow.storage import lease
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 HEADER, *ROWS = NEW_PAIRS.read_bytes().splitlines(keepends=True)

@@ -12,8 +12,7 @@ from commands import SCRIPTS
 from mlflow import MlflowClient
 from workspaces import CANDIDATES, TINY, edit_params, pairflow, small_workspace
 
-from pairflow.tasks import source_hash, split
-from pairflow.tasks.stages import STAGES
+from pairflow.tasks.stages import STAGES, source_hash, split
 from pairflow.workspace import Workspace
 
 CHECKOUT = Path(__file__).parent.parent

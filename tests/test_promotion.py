@@ -7,19 +7,19 @@ import pytest
 from workspaces import edit_params, pairflow
 
 from pairflow import load
+from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.gate import decide, save_trained_pairs
-from pairflow.evaluation.pair_tasks.match import Match
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.task import Predictions
 from pairflow.registry.history import Event, earlier_versions, took_effect
-from pairflow.registry.manifest import Manifest
 from pairflow.registry.promotion import promote, rollback
 from pairflow.registry.refs import resolve_ref
 from pairflow.registry.registry import open_registry
 from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import read_pairs, read_table
-from pairflow.tasks.register import register_winners
-from pairflow.tasks.results import Result
+from pairflow.tasks.training.register import register_winners
+from pairflow.tasks.training.results import Result
 from pairflow.workspace import Workspace
 
 RANDOM = np.random.default_rng(0)

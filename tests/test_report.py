@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 from workspaces import edit_params, pairflow
 
-from pairflow.data.folders import Folder
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Shift
 from pairflow.evaluation.leaderboard import read_leaderboard
 from pairflow.evaluation.mistakes import judge_pairs
-from pairflow.evaluation.pair_tasks.match import Match
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.task import Predictions
 from pairflow.report.page import VALIDATION_FILE, write_report
 from pairflow.report.validation import by_length, marked_mistakes
 from pairflow.scoring.manifests import RUNS, RunManifest
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 MARKUP = '</script><img src="x" onerror="document.title=1">{{ 7*7 }}花呗'

@@ -10,8 +10,8 @@ from pairflow.data.review_workbook import write_review
 from pairflow.errors import InputError
 from pairflow.sample import NEW_PAIRS, PAIRS
 from pairflow.settings.reading import ReadSettings
-from pairflow.tasks import split
 from pairflow.tasks.review import prepare_review
+from pairflow.tasks.stages import split
 from pairflow.text.normalise import normalise
 from pairflow.workspace import Workspace
 

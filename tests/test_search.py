@@ -6,7 +6,7 @@ from test_architectures import job_for, prepare
 
 from pairflow.errors import InputError
 from pairflow.models.candidates import complete
-from pairflow.models.fit import fit_model
+from pairflow.models.training.fit import fit_model
 from pairflow.settings.candidates import Candidate
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairflow.data.split import LEFT_OUT, TEST, TRAIN, VALID, split_pairs
+from pairflow.splitting import LEFT_OUT, TEST, TRAIN, VALID, split_pairs
 from pairflow.text.sequences import hash_texts
 
 NO_LEDGER = pd.Series([], index=pd.Index([], dtype=np.uint64), dtype=np.int8)

@@ -12,9 +12,9 @@ from services import SECRET_KEY, free_port
 from werkzeug.serving import make_ssl_devcert
 
 from pairflow.data.reader import open_pairs
-from pairflow.data.storage import atomic_write, download, fingerprint, open_binary
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError, PairflowError
+from pairflow.storage.files import atomic_write, download, fingerprint, open_binary
 
 
 @pytest.fixture(params=["local", "s3"])
@@ -139,5 +139,5 @@ def test_a_download_is_whole_or_absent(site, tmp_path):
 
 
 def test_storage_imports_nothing_heavy():
-    code = "import sys, pairflow.data.storage; print({'boto3', 'pandas'} & set(sys.modules))"
+    code = "import sys, pairflow.storage.files; print({'boto3', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as reference
 
-from pairflow.evaluation.pair_tasks.classify import Classify
-from pairflow.evaluation.pair_tasks.rank import Rank
-from pairflow.evaluation.pair_tasks.regress import Regress
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.pair_tasks.classify import Classify
+from pairflow.pair_tasks.rank import Rank
+from pairflow.pair_tasks.regress import Regress
+from pairflow.pair_tasks.task import Predictions
 
 quickly = settings(derandomize=True, deadline=None, max_examples=60)
 

@@ -20,7 +20,7 @@ from pairflow.errors import InputError
 from pairflow.flows.setup import init_workspace
 from pairflow.models.candidates import plan_candidates
 from pairflow.models.catalog import ARCHITECTURES
-from pairflow.models.export import run
+from pairflow.models.training.export import run
 from pairflow.scoring.duplicates import group_duplicates
 from pairflow.scoring.explain import explain_pair
 from pairflow.scoring.files import evaluate_file, score_file

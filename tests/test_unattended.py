@@ -10,10 +10,10 @@ from commands import SCRIPTS
 from services import running, wait_for
 from workspaces import edit_params, pairflow
 
-from pairflow.data.folders import Folder
 from pairflow.errors import PairflowError
 from pairflow.flows.pipeline import reproduce
 from pairflow.sample import NEW_PAIRS
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 CHECKOUT = Path(__file__).parent.parent

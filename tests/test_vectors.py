@@ -7,7 +7,7 @@ from gensim.models.fasttext import save_facebook_model
 from workspaces import edit_params
 
 from pairflow.errors import InputError
-from pairflow.tasks import embed
+from pairflow.tasks.stages import embed
 from pairflow.text.embedding import read_pretrained
 from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pairflow.models.blueprint import Blueprint
-from pairflow.models.token_batches import PADDING
+from pairflow.models.stored.token_batches import PADDING
 
 
 class TokenEmbedding(nn.Module):

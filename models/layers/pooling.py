@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from pairflow.models.token_batches import MIN_LENGTH
+from pairflow.models.stored.token_batches import MIN_LENGTH
 
 _FAR_BELOW = -1e4
 _CHUNKS = 3

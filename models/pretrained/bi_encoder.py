@@ -2,13 +2,13 @@
 
 from torch import Tensor
 
-from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Matching, ReadOut, SimilarityReadOut, cosine
 from pairflow.models.layers.pooling import masked_mean
 from pairflow.models.pretrained.fine_tuned import FineTuned
-from pairflow.models.subword_batches import Arrangement
+from pairflow.models.stored.subword_batches import Arrangement
+from pairflow.pair_tasks.task import Task
 
 
 class BiEncoder(FineTuned):

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from pairflow.evaluation.pair_tasks.task import Task
 from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import ReadOut
 from pairflow.models.layers.pooling import last_state
 from pairflow.models.pretrained.fine_tuned import FineTuned
-from pairflow.models.subword_batches import Arrangement
+from pairflow.models.stored.subword_batches import Arrangement
+from pairflow.pair_tasks.task import Task
 
 
 class CrossEncoder(FineTuned):

@@ -6,15 +6,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from pairflow.evaluation.pair_tasks.task import Task
-from pairflow.models.batches import Encoding
 from pairflow.models.blueprint import Blueprint
-from pairflow.models.device import choose_device, cpu_has_bfloat16, half_precision
 from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.pretrained.backbone import Backbone
 from pairflow.models.pretrained.loading import load_config, load_subwords
-from pairflow.models.subword_batches import Arrangement, SubwordEncoding
+from pairflow.models.stored.batches import Encoding
+from pairflow.models.stored.subword_batches import Arrangement, SubwordEncoding
+from pairflow.models.training.device import choose_device, cpu_has_bfloat16, half_precision
+from pairflow.pair_tasks.task import Task
 from pairflow.settings.candidates import Candidate
 from pairflow.text.tokenizer import is_chinese
 

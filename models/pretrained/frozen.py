@@ -1,9 +1,9 @@
 """Turning a pretrained sentence encoder into the form that features use."""
 
 from pairflow.features.sentence_encoder import SentenceEncoder
-from pairflow.models.export import export_graph, sample_rows
 from pairflow.models.pretrained.backbone import Backbone, MeanOfStates
 from pairflow.models.pretrained.loading import load_subwords
+from pairflow.models.training.export import export_graph, sample_rows
 
 
 def freeze_encoder(source: str, texts: list[str]) -> SentenceEncoder:

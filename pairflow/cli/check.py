@@ -27,7 +27,7 @@ def check(
 ) -> None:
     """Show how a pair file is read and what is wrong with it."""
     from pairflow.evaluation.data_checks import check_files
-    from pairflow.evaluation.pair_tasks.catalog import task_named
+    from pairflow.pair_tasks.catalog import task_named
     from pairflow.workspace import read_settings, task_name
 
     others = {part: other for part, other in (("valid", valid), ("test", test)) if other}

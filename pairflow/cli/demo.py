@@ -23,7 +23,7 @@ def demo(context: typer.Context) -> None:
     from pairflow.data.reader import open_pairs
     from pairflow.flows.demo import demo_workspace
     from pairflow.flows.pipeline import reproduce
-    from pairflow.flows.server import prefect_server
+    from pairflow.flows.runtime.server import prefect_server
     from pairflow.sample import NEW_PAIRS
     from pairflow.scoring.scorer import load_scorer
 

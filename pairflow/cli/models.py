@@ -47,7 +47,7 @@ def show(
     context: typer.Context, ref: RefArgument = "champion", as_json: JsonOption = False
 ) -> None:
     """Show a model's card, or with --json its manifest."""
-    from pairflow.registry.manifest import Manifest
+    from pairflow.bundles.manifest import Manifest
     from pairflow.registry.refs import resolve_ref
 
     folder, version = resolve_ref(ref, workspace_folder(context))
@@ -84,8 +84,8 @@ def export(
     folder: Annotated[str, typer.Argument(help="A new folder, or an s3:// prefix.")],
 ) -> None:
     """Copy a model's bundle, which then scores without a workspace."""
+    from pairflow.bundles.transfer import export_bundle
     from pairflow.registry.refs import resolve_ref
-    from pairflow.registry.transfer import export_bundle
 
     target = export_bundle(resolve_ref(ref, workspace_folder(context))[0], folder)
     print(f"Exported {ref} to {target.location}.", file=sys.stderr)

@@ -32,8 +32,8 @@ def nightly(
     as_json: JsonOption = False,
 ) -> None:
     """Score each new or changed file of the inbox, once."""
-    from pairflow.data.folders import Folder
-    from pairflow.flows.server import prefect_server
+    from pairflow.flows.runtime.server import prefect_server
+    from pairflow.storage.folders import Folder
 
     workspace = open_workspace(context)
     # As typed, a path starts at the current folder rather than at the workspace.

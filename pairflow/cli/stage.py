@@ -11,7 +11,7 @@ from pairflow.errors import InputError
 
 def stage(context: typer.Context, name: str) -> None:
     """Run one stage, whether or not it is out of date."""
-    from pairflow.flows.lifeline import end_with_parent
+    from pairflow.flows.runtime.lifeline import end_with_parent
     from pairflow.tasks.stages import STAGES
 
     end_with_parent()

@@ -1,1 +1,1 @@
-"""Reading, writing and splitting pair files, locally or on S3."""
+"""Reading and writing tables of pairs and of questions."""

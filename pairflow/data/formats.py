@@ -14,11 +14,11 @@ from pairflow.data.delimited import SEPARATORS, choose_dialect, delimited_rows
 from pairflow.data.json_records import json_table
 from pairflow.data.limits import MAX_LINE_CHARACTERS
 from pairflow.data.lines import decode, detect_encoding, numbered_lines
-from pairflow.data.storage import scratch_file
 from pairflow.data.table import Table
 from pairflow.data.unpacking import open_unpacked, peek
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
+from pairflow.storage.files import scratch_file
 
 _HEAD_CHARACTERS = 1 << 17
 _PARQUET, _ZIP = b"PAR1\x15", b"PK\x03\x04"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
-from pairflow.data.storage import open_binary
 from pairflow.errors import InputError
+from pairflow.storage.files import open_binary
 
 
 def peek(file: IO[bytes], size: int) -> bytes:

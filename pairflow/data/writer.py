@@ -8,8 +8,8 @@ from typing import IO, Any, Protocol
 import pandas as pd
 import pyarrow as pa
 
-from pairflow.data.storage import atomic_write, is_same_file
 from pairflow.errors import InputError
+from pairflow.storage.files import atomic_write, is_same_file
 
 EXTENSIONS = ("tsv", "csv", "jsonl", "parquet")
 _FORMULA_START = r"[\t\r]|\s*[=+\-@＝＋－＠]"

@@ -1,1 +1,1 @@
-"""Metrics, calibration and checks of labelled data."""
+"""Judging data and models: checks, mistakes, the leaderboard, the gate and drift."""

@@ -12,9 +12,9 @@ from pairflow.data.labelled import Labelled, read_whole, require_usable
 from pairflow.data.labels import LabelError, LabelKind, NoLabelsError
 from pairflow.data.layout import Layout
 from pairflow.errors import InputError
-from pairflow.evaluation.pair_tasks.binary import Binary
-from pairflow.evaluation.pair_tasks.match import Match
-from pairflow.evaluation.pair_tasks.task import Task
+from pairflow.pair_tasks.binary import Binary
+from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.task import Task
 from pairflow.settings.reading import ReadSettings
 from pairflow.text.normalise import normalise
 

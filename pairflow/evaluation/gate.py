@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from pairflow.evaluation.calibration import best_threshold
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.metrics.calibration import best_threshold
+from pairflow.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 from pairflow.text.pairs import TextPairs
 

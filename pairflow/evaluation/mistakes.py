@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pairflow.evaluation.pair_tasks.task import Predictions
+from pairflow.pair_tasks.task import Predictions
 
 
 def judge_pairs(pairs: pd.DataFrame, predictions: Predictions) -> pd.DataFrame:

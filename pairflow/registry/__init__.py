@@ -1,1 +1,1 @@
-"""Bundles, and the MLflow registry that names them."""
+"""The MLflow registry, which numbers bundles and says which are in use."""

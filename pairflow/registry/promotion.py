@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError
-from pairflow.registry.bundle import Bundle
 from pairflow.registry.history import Event, earlier_versions
 from pairflow.registry.refs import ALIASES, bundle_at
 from pairflow.registry.registry import open_registry

@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from pairflow.bundles.manifest import MANIFEST_FILE
 from pairflow.errors import InputError
-from pairflow.registry.manifest import MANIFEST_FILE
 from pairflow.workspace import Workspace
 
 ALIASES = ("champion", "fast")

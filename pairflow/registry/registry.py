@@ -10,15 +10,15 @@ from pathlib import Path
 from mlflow.entities import Metric, Param
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
-from pairflow.data.folders import Folder
-from pairflow.data.lease import Lease, hold_lease
-from pairflow.data.storage import is_remote
+from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.transfer import cached_bundle, holds_bundle, upload_bundle
 from pairflow.errors import InputError
 from pairflow.registry.history import Event, parse_event, took_effect
-from pairflow.registry.manifest import Manifest
 from pairflow.registry.refs import BUNDLES
 from pairflow.registry.store import connect, store_errors
-from pairflow.registry.transfer import cached_bundle, holds_bundle, upload_bundle
+from pairflow.storage.files import is_remote
+from pairflow.storage.folders import Folder
+from pairflow.storage.lease import Lease, hold_lease
 from pairflow.workspace import Workspace
 
 _HISTORY = "history."

@@ -10,9 +10,9 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from pairflow.data.lease import hold_lock
 from pairflow.errors import InputError, PairflowError
 from pairflow.registry.refs import DATABASE_FILE
+from pairflow.storage.lease import hold_lock
 from pairflow.workspace import Workspace
 
 _REFUSED = re.compile(r"error code 40[13]|UNAUTHENTICATED|PERMISSION_DENIED")

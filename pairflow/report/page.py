@@ -9,13 +9,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from pairflow.data.storage import atomic_write
 from pairflow.errors import InputError, PairflowError
-from pairflow.evaluation.curves import precision_recall
 from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
-from pairflow.evaluation.pair_tasks.catalog import task_named
+from pairflow.metrics.curves import precision_recall
+from pairflow.pair_tasks.catalog import task_named
 from pairflow.report import charts, validation
 from pairflow.scoring.manifests import RunManifest, list_runs
+from pairflow.storage.files import atomic_write
 from pairflow.workspace import Workspace
 
 VALIDATION_FILE = "validation.parquet"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
-from pairflow.evaluation.metrics import confusion, measure_binary
 from pairflow.evaluation.mistakes import wrong_pairs
+from pairflow.metrics.measures import confusion, measure_binary
 from pairflow.text.normalise import normalise
 from pairflow.text.tokenizer import Tokenizer
 

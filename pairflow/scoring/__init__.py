@@ -1,1 +1,1 @@
-"""Scoring pairs, files and inboxes with a registered model."""
+"""Scoring pairs, files and loose questions with a model, and the records of scored files."""

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from pairflow.errors import InputError
-from pairflow.evaluation.pair_tasks.binary import says_yes
-from pairflow.evaluation.pair_tasks.match import Match
 from pairflow.features.neighbours import places_in_rows, spread_out
+from pairflow.pair_tasks.binary import says_yes
+from pairflow.pair_tasks.match import Match
 from pairflow.scoring.matcher import Matcher, Questions, number_questions
 
 # A question sees only a few neighbours, so a big group is found in pieces that later rounds merge.

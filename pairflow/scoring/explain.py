@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pairflow.registry.bundle import Bundle
+from pairflow.bundles.bundle import Bundle
 from pairflow.text.normalise import normalise
 
 

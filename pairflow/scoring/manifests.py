@@ -7,9 +7,9 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from pairflow.data.folders import Folder
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Profile, Shift
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 FORMAT_VERSION = 1

@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from pairflow.data.questions import read_questions
-from pairflow.data.storage import is_same_file
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError
 from pairflow.progress import Watch, unwatched
@@ -15,6 +14,7 @@ from pairflow.scoring.faq import match_faq
 from pairflow.scoring.matcher import Matcher
 from pairflow.scoring.scorer import Scorer, load_scorer
 from pairflow.settings.reading import ReadSettings
+from pairflow.storage.files import is_same_file
 
 _UNSCREENED_CHUNKS = 10
 

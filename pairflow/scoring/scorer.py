@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairflow.bundles.bundle import Bundle
 from pairflow.cores import map_in_order, usable_cores
-from pairflow.evaluation.pair_tasks.task import Predictions, Task
+from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.progress import Watch, unwatched
-from pairflow.registry.bundle import Bundle
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.given_pairs import frame_of_pairs
 from pairflow.text.pairs import TextPairs

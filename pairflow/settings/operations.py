@@ -1,17 +1,13 @@
-"""Settings of the registry, the workers, nightly scoring and the schedules."""
+"""Settings of the registry, the workers and nightly scoring."""
 
 import re
-from datetime import datetime
 from typing import Literal, Self
-from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
-from pairflow.settings.section import Section
+from pairflow.settings.section import NAME, Section
 
 _S3_PREFIX = r"^s3://[\w.-]+(/.*)?$"
-_NAME = r"^\w[\w .-]*$"
 
 
 class ComputeSettings(Section):
@@ -30,7 +26,7 @@ class ComputeSettings(Section):
 class RegistrySettings(Section):
     """Where runs and models are kept."""
 
-    model_name: str = Field(default="pairflow", pattern=_NAME)
+    model_name: str = Field(default="pairflow", pattern=NAME)
     """The name of the registered model, and of the MLflow experiment."""
     tracking_uri: str | None = None
     """An MLflow server, such as https://mlflow.example.com. Null: SQLite in the workspace."""
@@ -70,35 +66,3 @@ class NightlySettings(Section):
     """The alias or version that scores them."""
     retry_seconds: list[NonNegativeFloat] = Field(default=[5, 20, 60], max_length=50)
     """How long to wait before each new attempt, when S3 or the registry cannot be reached."""
-
-
-class ScheduleSettings(Section):
-    """When `pairflow schedule` runs the flows."""
-
-    nightly: str | None = "0 2 * * *"
-    """When to score the inbox, as a cron expression. Null: only when started by hand."""
-    retrain: str | None = "0 4 * * 0"
-    """When to run whichever training stages are out of date."""
-    timezone: str = "UTC"
-    """The time zone of both, such as Asia/Shanghai."""
-    name: str | None = Field(default=None, pattern=_NAME)
-    """The name of both deployments in Prefect. Null: the workspace folder's."""
-
-    @field_validator("nightly", "retrain")
-    @classmethod
-    def _valid_cron(cls, cron: str | None) -> str | None:
-        try:
-            if cron is not None:
-                CronSim(cron, datetime.now())
-        except CronSimError as error:
-            raise ValueError(f'{error}. A cron expression looks like "0 2 * * *"') from None
-        return cron
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError("unknown time zone. Give one such as UTC or Asia/Shanghai") from None
-        return name

@@ -9,9 +9,9 @@ from pairflow.settings.operations import (
     ComputeSettings,
     NightlySettings,
     RegistrySettings,
-    ScheduleSettings,
 )
 from pairflow.settings.reading import ReadSettings
+from pairflow.settings.schedule import ScheduleSettings
 from pairflow.settings.section import Section
 from pairflow.settings.stages import (
     AugmentSettings,

@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
+NAME = r"^\w[\w .-]*$"
+"""What Prefect and MLflow both accept as a name."""
+
 
 class Section(BaseModel):
     """Refuses unknown keys. A field's docstring is its comment in params.yaml."""

@@ -13,10 +13,10 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.utils import open as open_decompressed
 
-from pairflow.data.storage import is_remote, open_binary
 from pairflow.errors import InputError
 from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import EmbedSettings
+from pairflow.storage.files import is_remote, open_binary
 from pairflow.text.normalise import normalise
 from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vectors, Vocabulary

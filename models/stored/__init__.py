@@ -1,0 +1,1 @@
+"""The forms in which trained models are stored and scored with."""

@@ -1,0 +1,69 @@
+"""Batches for pretrained networks, which read their own pieces of words."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from pairflow.features.inputs import Inputs
+from pairflow.graph import Batch
+from pairflow.models.stored.batches import Batcher
+from pairflow.text.pairs import TextPairs
+from pairflow.text.subwords import FIRST, SECOND, Subwords
+
+Arrangement = Literal["apart", "joined", "joined in either order"]
+
+
+@dataclass(frozen=True)
+class SubwordEncoding:
+    subwords: Subwords
+    arrangement: Arrangement
+
+    def batcher(self, inputs: Inputs, names: list[str]) -> Batcher:
+        return _SubwordBatcher(inputs.pairs, self)
+
+    def save(self, folder: Path) -> None:
+        self.subwords.save(folder)
+        (folder / "arrangement.json").write_text(json.dumps(self.arrangement))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Subwords.load(folder), json.loads((folder / "arrangement.json").read_bytes()))
+
+
+class _SubwordBatcher(Batcher):
+    """Apart, B pairs are 2B rows: all first texts, then all second ones.
+
+    Joined they are B rows, and `shared` is 1 on each piece that the other text has too. Where
+    the order has no meaning, training draws one, and scoring has 2B rows: all pairs in one
+    order, then all in the other.
+    """
+
+    jitter = 0.02  # padding costs a transformer as much as text
+
+    def __init__(self, pairs: TextPairs, encoding: SubwordEncoding) -> None:
+        self._pairs, self._encoding, self._texts = pairs, encoding, pairs.texts.seen()
+        lengths = encoding.subwords.lengths(self._texts)
+        combine = np.maximum if encoding.arrangement == "apart" else np.add
+        self.lengths = combine(lengths[pairs.a], lengths[pairs.b])
+
+    def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
+        subwords, arrangement = self._encoding.subwords, self._encoding.arrangement
+        first, second = (
+            [self._texts[text] for text in side[rows]] for side in (self._pairs.a, self._pairs.b)
+        )
+        if arrangement == "apart":
+            return subwords.pad([[text] for text in first + second])
+        joined = [[a, b] for a, b in zip(first, second, strict=True)]
+        if arrangement == "joined in either order":
+            if generator is None:
+                joined += [texts[::-1] for texts in joined]
+            else:
+                joined = [texts[::-1] if generator.integers(2) else texts for texts in joined]
+        batch = subwords.pad(joined)
+        pieces, sides = batch["pieces"], batch["sides"]
+        across = (sides == FIRST)[:, :, None] & (sides == SECOND)[:, None, :]
+        equal = (pieces[:, :, None] == pieces[:, None, :]) & across
+        return batch | {"shared": (equal.any(axis=2) | equal.any(axis=1)).astype(np.float32)}

@@ -1,0 +1,115 @@
+"""The one loop that trains every network."""
+
+import copy
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+
+from pairflow.errors import PairflowError
+from pairflow.graph import Batch
+from pairflow.models.model import Job
+from pairflow.models.network import Network
+from pairflow.models.stored.batches import Batcher
+from pairflow.models.stored.network import ExportedNetwork
+from pairflow.models.training.class_weights import ClassWeights
+from pairflow.models.training.device import choose_device, quick_products
+from pairflow.models.training.export import export_graph, run, sample_rows
+from pairflow.models.training.optimiser import Optimiser
+from pairflow.models.training.pretraining import pretrain
+from pairflow.pair_tasks.task import Task
+from pairflow.settings.candidates import MOST_PRETRAINING_STEPS
+from pairflow.text.batching import by_length
+
+
+def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
+    """The job's options are settled."""
+    torch.set_num_threads(job.threads)
+    torch.manual_seed(job.seed)
+    device = choose_device(job.device)
+    network, encoding = kind.build(job)
+    train, valid = (
+        encoding.batcher(examples.inputs, kind.input_names()) for examples in (job.train, job.valid)
+    )
+    with quick_products():
+        _optimise(network.to(device), train, valid, job)
+    graph = export_graph(network, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
+    return ExportedNetwork(graph, encoding)
+
+
+def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> None:
+    """Leaves the network with the weights of its best epoch."""
+    options, targets = job.candidate, job.train.targets.astype(np.float32)
+    epochs, batch_size = options.epochs, options.batch_size
+    assert epochs and batch_size
+    steps = math.ceil(epochs * math.ceil(len(targets) / batch_size))
+    early_steps = min(round(options.pretraining * steps), MOST_PRETRAINING_STEPS)
+    generator = np.random.default_rng(job.seed)
+
+    def progress(done: int) -> None:
+        job.progress(done, early_steps + steps)
+
+    if early_steps:
+        pretrain(network, train, batch_size, early_steps, generator, progress)
+    shares = {parameter: network.rate_share(name) for name, parameter in network.named_parameters()}
+    optimiser = Optimiser(shares, options.learning_rate, steps)
+    weights = ClassWeights(options, targets)
+    best_quality, best_epoch, best_state = -np.inf, 0, {}
+    for epoch in range(1, math.ceil(epochs) + 1):
+        network.train()
+        losses = []
+        for rows in train.training_order(batch_size, generator)[: steps - optimiser.done]:
+            batch, wanted = train.batch(rows, generator), targets[rows]
+            learn = partial(_add_gradients, network, job.task, batch, wanted, weights.of(wanted))
+            losses.append(learn())
+            if options.adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
+                with _vectors_made_worse(network, options.adversarial):
+                    learn()
+            optimiser.step()
+            progress(early_steps + optimiser.done)
+        valid_logits = _predict(network, valid)
+        if not np.isfinite(valid_logits).all():
+            raise PairflowError(f"training diverged in epoch {epoch}. Lower learning_rate.")
+        quality = job.quality(job.task.link(valid_logits))
+        job.record({"epoch": epoch, "loss": float(np.mean(losses)), "valid_quality": quality})
+        weights.update(job.valid.targets, valid_logits)
+        if quality >= best_quality:
+            best_quality, best_epoch = quality, epoch
+            best_state = copy.deepcopy(network.state_dict())
+        elif epoch - best_epoch >= options.patience:
+            break
+    network.load_state_dict(best_state)
+
+
+def _add_gradients(
+    network: Network, task: Task, batch: Batch, targets: np.ndarray, weights: np.ndarray
+) -> float:
+    with network.precision():
+        logits = run(network, batch).float()
+    loss = (task.losses(logits, logits.new_tensor(targets)) * logits.new_tensor(weights)).mean()
+    loss.backward()
+    return loss.item()
+
+
+@contextmanager
+def _vectors_made_worse(network: Network, distance: float) -> Iterator[None]:
+    """Moves the token vectors up their gradient for a while (Miyato et al., 2017)."""
+    tables = [layer.weight for layer in network.modules() if isinstance(layer, torch.nn.Embedding)]
+    moves = [(t, distance * t.grad / (t.grad.norm() + 1e-9)) for t in tables if t.grad is not None]
+    for table, move in moves:
+        table.data += move
+    yield
+    for table, move in moves:
+        table.data -= move
+
+
+@torch.no_grad()
+def _predict(network: Network, batcher: Batcher) -> np.ndarray:
+    def logits(rows: np.ndarray) -> np.ndarray:
+        return run(network, batcher.batch(rows)).float().cpu().numpy()
+
+    with network.eval().precision():
+        return by_length(logits, batcher.lengths)

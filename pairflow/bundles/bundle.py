@@ -1,0 +1,96 @@
+"""One folder with all that a model needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from pairflow.bundles.card import write_card
+from pairflow.bundles.manifest import Manifest
+from pairflow.cores import map_in_order
+from pairflow.features.inputs import Inputs
+from pairflow.metrics.calibration import Calibration
+from pairflow.models.model import Model
+from pairflow.models.stored.kinds import load_model, save_model
+from pairflow.pair_tasks.catalog import load_task
+from pairflow.pair_tasks.task import Task
+from pairflow.progress import Watch, watched
+from pairflow.text.pairs import TextPairs
+from pairflow.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from pairflow.features.featurizer import Featurizer
+
+# A thread's share of the work at one time.
+_CHUNK_PAIRS = 5_000
+HEAVY_CHUNK_PAIRS = 200
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    tokenizer: Tokenizer
+    featurizer: Featurizer | None
+    model: Model
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(**self.manifest.calibration)
+
+    @cached_property
+    def task(self) -> Task:
+        return load_task(self.manifest.task)
+
+    @property
+    def is_heavy(self) -> bool:
+        return self.model.is_heavy or bool(self.featurizer and self.featurizer.encoder)
+
+    @property
+    def chunk_pairs(self) -> int:
+        return HEAVY_CHUNK_PAIRS if self.is_heavy else _CHUNK_PAIRS
+
+    def prepare(self, first: list[str], second: list[str]) -> TextPairs:
+        return TextPairs.prepare(first, second, self.tokenizer)
+
+    def scores(self, pairs: TextPairs) -> np.ndarray:
+        if not len(pairs):
+            return self._no_scores()
+        logits = self.model.logits(Inputs(pairs, self.featurizer))
+        return self.task.scores(logits, pairs.identical, self.calibration)
+
+    def scores_in_chunks(self, pairs: TextPairs, threads: int, watch: Watch) -> np.ndarray:
+        """For many pairs of the same texts."""
+        scores = map_in_order(self.scores, pairs.chunks(self.chunk_pairs), threads)
+        return np.concatenate([self._no_scores(), *watched(scores, len(pairs), watch, len)])
+
+    def _no_scores(self) -> np.ndarray:
+        return np.empty((0, self.task.outputs) if self.task.outputs > 1 else 0)
+
+    def save(self, folder: Path) -> None:
+        """Files already in the folder become part of the bundle."""
+        save_model(self.model, folder / "model")
+        self.tokenizer.save(folder / "tokenizer.json")
+        if self.featurizer:
+            self.featurizer.save(folder / "features")
+        write_card(self.manifest, folder / "MODEL_CARD.md")
+        self.manifest.seal(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        manifest = Manifest.verify(folder)
+        model = load_model(folder / "model")
+        tokenizer = Tokenizer.load(folder / "tokenizer.json")
+        return cls(manifest, tokenizer, load_tables(model, folder / "features"), model)
+
+
+def load_tables(model: Model, folder: Path) -> Featurizer | None:
+    """The feature tables, if the model has any use for them."""
+    if not model.uses_features:
+        return None
+    from pairflow.features.featurizer import Featurizer
+
+    return Featurizer.load(folder)

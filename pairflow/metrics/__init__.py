@@ -1,0 +1,1 @@
+"""The arithmetic of judging scores: measures, intervals, calibration and thresholds."""

@@ -1,0 +1,63 @@
+"""From a model's logits to probabilities and labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pairflow.metrics.measures import sweep
+from pairflow.settings.candidates import TrainSettings
+
+# In choosing a threshold, calibrated scores weigh as much as this many labels.
+_WEIGHT_OF_SCORES = 10_000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float
+    intercept: float
+    threshold: float | None = None
+    """Only yes-or-no tasks have one."""
+
+    def rescale(self, logits: np.ndarray) -> np.ndarray:
+        return self.slope * logits.astype(np.float64) + self.intercept
+
+
+def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
+    from sklearn.linear_model import LogisticRegression
+
+    # The slight penalty keeps the slope finite when the labels separate perfectly.
+    spread = max(float(logits.std()), 1e-6)
+    platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64) / spread, labels)
+    return Calibration(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+def steady_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings) -> float:
+    """For calibrated scores. It does better on new pairs than the best one for these labels.
+
+    That one chases the luck of the few labels near it, so each label is first drawn towards
+    its score. A wanted precision or recall is a promise about the labels themselves.
+    """
+    if goal.wish:
+        return best_threshold(labels, scores, goal)
+    trust = _WEIGHT_OF_SCORES / (_WEIGHT_OF_SCORES + len(labels))
+    return best_threshold(trust * scores + (1 - trust) * labels, scores, goal)
+
+
+def best_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings) -> float:
+    """Halfway between two distinct scores, so that ties are never cut."""
+    levels, hits, false_alarms = sweep(labels, scores)
+    precision, recall = hits / (hits + false_alarms), hits / hits[-1]
+    if goal.wanted_precision:  # where no threshold reaches it, the nearest wins
+        merit = np.where(precision >= goal.wanted_precision, 1 + recall, precision)
+    elif goal.wanted_recall:
+        merit = np.where(recall >= goal.wanted_recall, precision, -1)
+    elif goal.select_by == "accuracy":
+        merit = hits - false_alarms
+    else:
+        merit = hits / (hits + false_alarms + hits[-1])  # half of F1
+    best = int(np.argmax(merit))
+    return float(levels[best] + np.append(levels, 0)[best + 1]) / 2

@@ -1,0 +1,1 @@
+"""Scoring each file of an inbox exactly once."""

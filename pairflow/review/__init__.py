@@ -1,0 +1,1 @@
+"""Choosing the pairs that are most worth a person's time."""

@@ -1,0 +1,21 @@
+"""The stages that dvc.yaml calls."""
+
+import os
+
+STAGES = {
+    "fingerprint": "pairflow.tasks.stages.fingerprint",
+    "split": "pairflow.tasks.stages.split",
+    "augment": "pairflow.tasks.stages.augment",
+    "tokenize": "pairflow.tasks.stages.tokenize",
+    "embed": "pairflow.tasks.stages.embed",
+    "featurize": "pairflow.tasks.stages.featurize",
+    "train": "pairflow.flows.train_stage",
+}
+"""Each stage's module, which has a `run(workspace)`."""
+
+CHOSEN_CANDIDATES = "PAIRFLOW_CANDIDATES"
+"""How `train --candidates` reaches the stages, leaving params.yaml as it is."""
+
+
+def chosen_candidates() -> list[str]:
+    return os.environ.get(CHOSEN_CANDIDATES, "").replace(",", " ").split()

@@ -1,0 +1,1 @@
+"""The steps of the train flow, from one candidate to the registry."""

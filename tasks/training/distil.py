@@ -1,0 +1,47 @@
+"""A student's lessons: the training pairs and mined ones, with a teacher's scores."""
+
+import json
+
+import numpy as np
+
+from pairflow.bundles.bundle import Bundle
+from pairflow.cores import usable_cores
+from pairflow.features.inputs import Inputs
+from pairflow.features.mining import mine_pairs
+from pairflow.models.model import Examples
+from pairflow.progress import Progress
+from pairflow.settings.candidates import Candidate
+from pairflow.tasks.corpus import with_corpus
+from pairflow.tasks.parts import read_pairs
+from pairflow.tasks.stages.source_hash import hash_source
+from pairflow.text.pairs import TextPairs
+from pairflow.workspace import Workspace
+
+_MINED_FOR_EACH_LABELLED = 10
+_MINED_RANGE = (50_000, 400_000)
+_MINED_FOR_A_HEAVY_TEACHER = 20_000
+
+
+def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> Examples:
+    threads = usable_cores(workspace.settings.compute.workers)
+    labelled = read_pairs(workspace.artifacts, "train", augmented=False)
+    texts = with_corpus(workspace, labelled.texts)
+    count = student.mined_pairs
+    if count is None:
+        count = int(np.clip(_MINED_FOR_EACH_LABELLED * len(labelled), *_MINED_RANGE))
+        count = _MINED_FOR_A_HEAVY_TEACHER if teacher.is_heavy else count
+    unlabelled = np.arange(len(labelled.texts.texts), len(texts.texts))
+    roles = np.union1d(labelled.a, unlabelled), np.unique(labelled.b)
+    seed, is_symmetric = int(student.seed or 0), teacher.task.symmetric
+    mined = mine_pairs(texts.tokens("char"), count, seed, threads, None if is_symmetric else roles)
+    pairs = TextPairs(texts, np.append(labelled.a, mined[:, 0]), np.append(labelled.b, mined[:, 1]))
+    texts.tokens("pinyin")  # tokenise once, for all the chunks
+    progress = Progress(f"{teacher.manifest.name} teaching", "pairs")
+    scores = teacher.scores_in_chunks(pairs, threads, progress.watch)
+    return Examples(Inputs(pairs), scores)
+
+
+def lessons_key(teacher: Bundle) -> str:
+    """The teacher's weights, but not its threshold, which a student never sees."""
+    weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith("model/")}
+    return json.dumps([weights, hash_source(__name__)])
