@@ -1,8 +1,11 @@
+import os
 import resource
 import ssl
 import subprocess
 import sys
+import tempfile
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from pairflow.data.reader import open_pairs
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import atomic_write, download, fingerprint, open_binary
+from pairflow.storage.folders import Folder
 
 
 @pytest.fixture(params=["local", "s3"])
@@ -68,6 +72,33 @@ def test_paths_that_are_no_files(tmp_path):
         put(str(tmp_path / "file" / "below"), b"")
     with pytest.raises(InputError, match="gs:// is not supported"):
         get("gs://bucket/key")
+
+
+@contextmanager
+def without_privileges():
+    """Root may read anything, so permissions only show under another user."""
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+def test_what_cannot_be_listed_holds_up_no_other_file():
+    with without_privileges(), tempfile.TemporaryDirectory() as name:
+        root, unreadable = Path(name), {}
+        put(f"{root}/day/a.csv", b"a")
+        (root / "lost+found").mkdir(0)
+        (root / "day/loop").symlink_to("loop")
+        entries = Folder(name).entries(unreadable.__setitem__)
+        assert [entry.name for entry in entries] == ["day/a.csv"]
+        assert unreadable.keys() == {"lost+found", "day/loop"}
+        assert unreadable["lost+found"] == "Permission denied"
+        with pytest.raises(InputError):
+            Folder(name).entries()
+        with pytest.raises(InputError, match="Permission denied"):
+            (Folder(name) / "lost+found").entries(unreadable.__setitem__)
 
 
 def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,9 +50,13 @@ class Folder:
     def holds(self, location: str) -> bool:
         return f"{location}/".startswith(self.locate(""))
 
-    def entries(self) -> list[Entry]:
-        """Every file at any depth, by name. A folder that does not exist has none."""
-        found = self._objects() if self.is_remote else self._files()
+    def entries(self, on_unreadable: Callable[[str, str], None] | None = None) -> list[Entry]:
+        """Every file at any depth, by name. A folder that does not exist has none.
+
+        A local subfolder or file that cannot be listed raises, or goes to
+        `on_unreadable(name, cause)` while the rest are listed.
+        """
+        found = self._objects() if self.is_remote else self._files(on_unreadable)
         return sorted(found, key=lambda entry: entry.name)
 
     def read(self, name: str) -> bytes | None:
@@ -124,20 +128,26 @@ class Folder:
                         name = item["Key"].removeprefix(prefix)
                         yield Entry(name, item["Size"], item["ETag"].strip('"'))
 
-    def _files(self) -> Iterator[Entry]:
-        def refuse(error: OSError) -> None:
-            if not isinstance(error, FileNotFoundError):
+    def _files(self, on_unreadable: Callable[[str, str], None] | None) -> Iterator[Entry]:
+        def name_of(path: str | Path) -> str:
+            return Path(path).relative_to(self.location).as_posix()
+
+        def report(error: OSError) -> None:
+            if isinstance(error, FileNotFoundError):  # removed meanwhile
+                return
+            if not on_unreadable or name_of(error.filename) == ".":
                 raise error
+            on_unreadable(name_of(error.filename), str(error.strerror))
 
         with _local_errors(self.location):
-            for parent, _, names in os.walk(self.location, onerror=refuse):
+            for parent, _, names in os.walk(self.location, onerror=report):
                 for path in (Path(parent, name) for name in names):
                     try:
                         status = path.stat()
-                    except FileNotFoundError:
-                        continue
-                    name = path.relative_to(self.location).as_posix()
-                    yield Entry(name, status.st_size, _stamp(status))
+                    except OSError as error:
+                        report(error)
+                    else:
+                        yield Entry(name_of(path), status.st_size, _stamp(status))
 
 
 def _stamp(status: os.stat_result) -> str:
