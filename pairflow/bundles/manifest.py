@@ -42,19 +42,16 @@ class Manifest(BaseModel):
     valid: dict[str, float]
     test: dict[str, float]
     checksums: dict[str, str] = {}
+    digest: str = ""
+    """Names the sealed bundle. It is kept as stored, so a field added later renames none."""
 
     def seal(self, folder: Path) -> None:
         """Writes the manifest, with the checksums of the folder's files and of itself."""
         files = sorted(path for path in folder.rglob("*") if path.is_file())
         checksums = {path.relative_to(folder).as_posix(): fingerprint(str(path)) for path in files}
-        content = self.model_dump() | {"checksums": checksums}
+        content = self.model_dump(exclude={"digest"}) | {"checksums": checksums}
         sealed = json.dumps(content | {"digest": _digest(content)}, ensure_ascii=False, indent=2)
         (folder / MANIFEST_FILE).write_bytes(sealed.encode())
-
-    @property
-    def digest(self) -> str:
-        """Names this bundle: equal digests mean equal files."""
-        return _digest(self.model_dump())
 
     def version_name(self, number: int | None) -> str:
         """What scores call this model: its number in the registry, or else its digest."""
@@ -78,7 +75,7 @@ class Manifest(BaseModel):
         if digest != _digest(content):
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} does not match its checksum")
         try:
-            manifest = cls.model_validate(content)
+            manifest = cls.model_validate(content | {"digest": digest})
         except ValidationError:
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} lacks a part") from None
         for name, checksum in manifest.checksums.items():
