@@ -17,16 +17,7 @@ from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
 from pairflow.storage.files import download, is_remote
-from pairflow.workspace import PARAMS_FILE, Workspace
-
-_IGNORED = [
-    ".dvc/cache/",
-    ".dvc/config.local",
-    ".dvc/tmp/",
-    ".pairflow/",
-    "artifacts/",
-    "registry/",
-]
+from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
 
 
 def init_workspace(
@@ -41,7 +32,7 @@ def init_workspace(
     candidates: dict[str, dict[str, Any]] | None = None,
 ) -> Workspace:
     """Writes params.yaml and dvc.yaml, once the files have been seen to open as labelled pairs."""
-    folder = folder.expanduser().resolve()
+    folder = expand_home(folder).resolve()
     for name in (PARAMS_FILE, "dvc.yaml"):
         if (folder / name).exists():
             raise InputError(
@@ -65,8 +56,7 @@ def init_workspace(
     plan_candidates(settings)  # a preset may need an extra
     try:
         write_workspace_files(folder, settings)
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in _IGNORED))
+        Workspace(folder).keep_text_out_of_git()
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     prepare_dvc(Workspace(folder))
@@ -90,6 +80,6 @@ def _keep(location: str, part: str, folder: Path, reading: ReadSettings, kind: L
         pass
     if is_remote(location):
         return location
-    path = Path(location).expanduser()
+    path = expand_home(location)
     path = path.parent.resolve() / path.name  # a link such as latest.tsv stays a link
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

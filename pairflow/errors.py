@@ -2,14 +2,24 @@
 
 import errno
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 DISK_FAILURES = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
+_FREE_SOME = "Check the disk's free space and try again."
+_REFUSALS = {
+    errno.EACCES: "Check its owner and permissions, and those of its folder.",
+    errno.EROFS: "Work in a copy on a disk that can be written.",
+    errno.ENAMETOOLONG: "Choose a shorter one.",
+    errno.ENOTDIR: "A file stands where a folder is needed.",
+}
+_FULL_BELOW_BYTES = 16 << 20  # a write that failed gives back the room that it had taken
 
 
 class PairflowError(Exception):
-    """The work failed."""
+    """The work failed. Only its notes may quote users' text: records and logs leave them out."""
 
     exit_code = 1
 
@@ -20,26 +30,37 @@ class InputError(PairflowError):
     exit_code = 2
 
 
+def disk_advice(folder: Path) -> str:
+    """For a failure that does not give its cause. Empty unless the folder's disk is full."""
+    existing = next(place for place in [folder, *folder.parents] if place.exists())
+    return _FREE_SOME if shutil.disk_usage(existing).free < _FULL_BELOW_BYTES else ""
+
+
 @contextmanager
 def disk_errors(name: str) -> Iterator[None]:
+    """Puts the file system's refusals in words. `name` is what was being written."""
     try:
         yield
     except PairflowError:
         raise
     except Exception as error:
-        if not (cause := _disk_failure(error)):
+        if not (explained := _in_words(error, name)):
             raise
-        raise PairflowError(
-            f"Could not write {name}: {cause}. Check the disk's free space and try again."
-        ) from None
+        raise explained from None
 
 
-def _disk_failure(error: BaseException | None) -> str | None:
+def _in_words(error: BaseException | None, name: str) -> PairflowError | None:
     """Libraries wrap the system's error in their own, and SQLite and NumPy drop its number."""
     while error:
         if isinstance(error, OSError) and error.errno in DISK_FAILURES:
-            return error.strerror
+            fix = "Check the disk." if error.errno == errno.EIO else _FREE_SOME
+            return PairflowError(f"Could not write {name}: {error.strerror}. {fix}")
         if re.search(r"disk is full|disk I/O error|\d+ requested and \d+ written", str(error)):
-            return "the disk is full or failing"
+            return PairflowError(
+                f"Could not write {name}: the disk is full or failing. {_FREE_SOME}"
+            )
+        if isinstance(error, OSError) and error.errno in _REFUSALS:
+            place = error.filename or name
+            return InputError(f"{place}: {error.strerror}. {_REFUSALS[error.errno]}")
         error = error.__cause__
     return None

@@ -1,5 +1,6 @@
 """A workspace: its settings, and where things are kept inside it."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,23 @@ from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
 
 PARAMS_FILE = "params.yaml"
+# All that pairflow writes, but for the figures that DVC compares between commits.
+_KEPT_OUT_OF_GIT = """
+    /.dvc/cache/ /.dvc/config.local /.dvc/tmp/ /.pairflow/ /artifacts/ /registry/
+    /data/train-* /data/valid-* /data/test-* /inbox/ /reviews/ /scores/
+    /reports/* !/reports/metrics.json !/reports/split.json !/reports/embed.json !/reports/plots/
+"""
+
+
+def expand_home(location: str | Path) -> Path:
+    """`~$book.xlsx` is a file's name, but `~nobody/scores` is a mistake."""
+    path = Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on both
+    if len(path.parts) > 1 and path.parts[0].startswith("~") and not str(location).startswith("."):
+        raise InputError(
+            f"{location}: there is no user {path.parts[0][1:]} whose home folder this could be. "
+            "Write the whole path, or start it with ./"
+        )
+    return path
 
 
 @dataclass(frozen=True)
@@ -19,7 +37,7 @@ class Workspace:
 
     @classmethod
     def open(cls, folder: str | Path = ".") -> Self:
-        folder = Path(folder).expanduser().resolve()
+        folder = expand_home(folder).resolve()
         if not (folder / PARAMS_FILE).is_file():
             raise InputError(
                 f"{folder} is not a workspace: it has no {PARAMS_FILE}. "
@@ -33,7 +51,7 @@ class Workspace:
 
     def locate(self, location: str) -> str:
         """A location from params.yaml, where relative paths start at the workspace."""
-        return location if "://" in location else str(self.folder / Path(location).expanduser())
+        return location if "://" in location else str(self.folder / expand_home(location))
 
     def model_folder(self, name: str | None) -> Path | None:
         """None where a pretrained model's name is no folder, and so is a Hugging Face name."""
@@ -41,6 +59,14 @@ class Workspace:
 
     def locate_model(self, name: str) -> str:
         return str(self.model_folder(name) or name)
+
+    def keep_text_out_of_git(self) -> None:
+        """Adds the rules that the workspace's .gitignore lacks."""
+        path = self.folder / ".gitignore"
+        present = path.read_bytes() if path.exists() else b""
+        if missing := [r for r in _KEPT_OUT_OF_GIT.encode().split() if r not in present.split()]:
+            with path.open("ab") as file:
+                file.write(b"\n".join([b"\n# pairflow's files quote your text", *missing, b""]))
 
     @property
     def artifacts(self) -> Path:

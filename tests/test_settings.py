@@ -26,7 +26,14 @@ def test_written_settings_read_back(preset, tmp_path):
         ("train:\n  candidates:\n    esim: {widht: 8}", r"line 4: .*Did you mean width\?"),
         ("split: {valid_fraction: 2}", "line 2: split.valid_fraction: .*less than 1"),
         ("embed: [", "not valid YAML"),
+        ("schedule:\n  name: 2027-13-45", r"(?s)put it in quotes.*line 3"),
+        ("schedule:\n  name: 2027-01-04", r"line 3: schedule.name: .* in quotes"),
+        ("seed: !!bool perhaps", r"(?s)not valid YAML.*line 2"),
+        ('nightly: {output: "C:\\0day"}', "line 2: nightly.output: .*not text"),
+        ("nightly: {retry_seconds: [.inf]}", "line 2: nightly.retry_seconds.0: .*finite"),
+        ("embed: " + "[" * 3000, "not valid YAML"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_wrong_setting_is_located(text, message, tmp_path):
     (tmp_path / "params.yaml").write_text(f"data: {{train: a}}\n{text}\n")

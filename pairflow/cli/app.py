@@ -1,6 +1,8 @@
 """The entry point. Commands import their work when called, which keeps --help quick."""
 
 import io
+import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -52,13 +54,21 @@ app.add_typer(models, name="models")
 app.command(hidden=True)(stage)
 
 
+def _interrupt(*_: object) -> None:
+    """Workers and servers take seconds to close, in which a silent command would seem stuck."""
+    os.write(2, b"\nStopping. Finished work is kept.\n")  # print could be what was interrupted
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may have no Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         with disk_errors("a file"):
             app()
     except PairflowError as error:
         if str(error):  # empty when a stage has already told the cause
-            print(f"error: {error}", file=sys.stderr)
+            print(f"error: {error}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -22,7 +22,7 @@ class Range(Section):
 class Search(Section):
     """A search over one candidate's options. The first trial is the candidate as given."""
 
-    minutes: float = Field(gt=0)
+    minutes: float = Field(gt=0, allow_inf_nan=True)
     """The time budget. Any trial but the first is stopped when it runs out."""
     trials: int | None = Field(default=None, ge=1)
     """The most trials. A search that ends by this limit is repeatable."""

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.constructor import ConstructorError, RoundTripConstructor
 
 from pairflow.errors import InputError
 from pairflow.settings.candidates import Candidate, Range, Search
@@ -17,11 +18,23 @@ from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
 
 
+class _LocatingConstructor(RoundTripConstructor):
+    """The parser lets Python's own errors out, with no line, for a value such as 2027-13-45."""
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, TypeError, OverflowError) as error:
+            problem = f"{error}. If the value is meant as text, put it in quotes."
+            raise ConstructorError(problem=problem, problem_mark=node.start_mark) from None
+
+
 def load_settings(path: Path) -> Settings:
+    yaml = YAML()  # YAML 1.2, by the parser that DVC uses, so that both see the same values
+    yaml.Constructor = _LocatingConstructor
     try:
-        # YAML 1.2, by the parser that DVC uses, so that both see the same values.
-        document = YAML().load(path)
-    except YAMLError as error:
+        document = yaml.load(path)
+    except (YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
     return validate_settings(document or {}, str(path))
 
@@ -39,6 +52,8 @@ def describe_problem(problem: ErrorDetails, root: type[Section] = Settings) -> s
     name = ".".join(map(str, place)) or "the file"
     if problem["type"] == "missing":
         return f"the setting {name} is missing. Add it."
+    if problem["type"] == "string_type":
+        return f"{name}: this must be text. Put a number or a date in quotes."
     if problem["type"] != "extra_forbidden":
         return f"{name}: {problem['msg'].removeprefix('Value error, ')}."
     known = list(_section_at(root, place[:-1]).model_fields)
