@@ -146,7 +146,7 @@ nightly:
 
 # When `pairflow schedule` runs the flows.
 schedule:
-  # When to score the inbox, as a cron expression. Null: only when started by hand.
+  # When to score the inbox, as a five-field cron expression. Null: only when started by hand.
   nightly: "0 2 * * *"
   # When to run whichever training stages are out of date.
   retrain: "0 4 * * 0"

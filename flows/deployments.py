@@ -1,16 +1,25 @@
 """The two deployments, as `pairflow schedule` serves them and as prefect.yaml gives them."""
 
+import asyncio
+import fcntl
 import io
+import os
 import re
+from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from pairflow.settings.schedule import ScheduleSettings
+from pairflow.errors import InputError, PairflowError
+from pairflow.flows.runtime.environment import environment
+from pairflow.settings.schedule import CRON_FORM, ScheduleSettings
+from pairflow.storage.lease import hold_lock
 from pairflow.workspace import Workspace
 
 # A run that finds another under way is dropped: that one, or the next, takes its work.
 _ONE_AT_A_TIME = {"limit": 1, "collision_strategy": "CANCEL_NEW"}
+_LOCK = "schedule.lock"
 _DEPLOYED_FROM = "{{ $PWD }}"
 _HEADER = """\
 # From the schedule in params.yaml, by `pairflow schedule --work-pool {pool} > prefect.yaml`.
@@ -19,7 +28,46 @@ _HEADER = """\
 
 
 def crons(settings: ScheduleSettings) -> dict[str, str | None]:
-    return {"nightly": settings.nightly, "retrain": settings.retrain}
+    """Each flow's expression. Refuses one that cannot run, and names its setting."""
+    given = {"nightly": settings.nightly, "retrain": settings.retrain}
+    for flow, cron in given.items():
+        try:
+            if cron:
+                next_due(cron, settings.timezone, datetime.now(UTC))
+        except InputError as error:
+            raise InputError(f"params.yaml: schedule.{flow}: {error}") from None
+    return given
+
+
+def next_due(cron: str, timezone: str, after: datetime) -> datetime:
+    """The first time later than `after` at which Prefect's server would start a run."""
+    # The import would make a home folder, outside the workspace.
+    with environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", os.devnull)):
+        from prefect.server.schemas.schedules import CronSchedule
+
+    start = after.replace(microsecond=0) + timedelta(seconds=1)
+    if len(cron.split()) == 5:  # Prefect would take a sixth for seconds, unlike other programs
+        with suppress(ValueError):
+            return asyncio.run(CronSchedule(cron=cron, timezone=timezone).get_dates(1, start))[0]
+    raise InputError(f'"{cron}" is no schedule that can run. {CRON_FORM}.')
+
+
+def serving_alone(workspace: Workspace) -> AbstractContextManager[None]:
+    def refuse() -> None:
+        if is_serving(workspace):  # or else the lock is only being looked at
+            raise PairflowError(f"Another `pairflow schedule` is serving {workspace.folder}.")
+
+    return hold_lock(workspace.runtime / _LOCK, refuse)
+
+
+def is_serving(workspace: Workspace) -> bool:
+    """Whether a `pairflow schedule` of this workspace runs on this machine."""
+    try:
+        with (workspace.runtime / _LOCK).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def deployment_name(workspace: Workspace) -> str:
@@ -35,7 +83,6 @@ def serve_deployments(workspace: Workspace) -> None:
 
     from pairflow.flows.nightly import nightly_flow
     from pairflow.flows.retrain import retrain_flow
-    from pairflow.flows.runtime.environment import environment
     from pairflow.flows.runtime.lifeline import as_parent
 
     settings = workspace.settings.schedule

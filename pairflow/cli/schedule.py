@@ -31,7 +31,10 @@ def schedule(
     inbox = Path(workspace.locate(workspace.settings.nightly.inbox))
     if inbox.parent == workspace.folder:
         inbox.mkdir(exist_ok=True)
-    with prefect_server(workspace, lasting_port=port) as address:
+    with (
+        deployments.serving_alone(workspace),
+        prefect_server(workspace, lasting_port=port) as address,
+    ):
         print(f"Prefect: {without_password(address).removesuffix('/api')}", file=sys.stderr)
         for flow, cron in deployments.crons(settings).items():
             when = f"{cron} ({settings.timezone})" if cron else "only when started by hand"

@@ -1,19 +1,21 @@
 """Settings of the schedules."""
 
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import Field, field_validator
 
 from pairflow.settings.section import NAME, Section
+
+CRON_FORM = (
+    'A cron expression has five fields (minute, hour, day, month, weekday), as in "0 2 * * *"'
+)
 
 
 class ScheduleSettings(Section):
     """When `pairflow schedule` runs the flows."""
 
     nightly: str | None = "0 2 * * *"
-    """When to score the inbox, as a cron expression. Null: only when started by hand."""
+    """When to score the inbox, as a five-field cron expression. Null: only when started by hand."""
     retrain: str | None = "0 4 * * 0"
     """When to run whichever training stages are out of date."""
     timezone: str = "UTC"
@@ -23,12 +25,11 @@ class ScheduleSettings(Section):
 
     @field_validator("nightly", "retrain")
     @classmethod
-    def _valid_cron(cls, cron: str | None) -> str | None:
-        try:
-            if cron is not None:
-                CronSim(cron, datetime.now())
-        except CronSimError as error:
-            raise ValueError(f'{error}. A cron expression looks like "0 2 * * *"') from None
+    def _looks_like_cron(cls, cron: str | None) -> str | None:
+        # Prefect is slow to import, so its parser is asked only where a schedule is used. Six
+        # fields are refused there too: a stored workspace may have them, and has to open.
+        if cron is not None and len(cron.split()) not in (5, 6):
+            raise ValueError(CRON_FORM)
         return cron
 
     @field_validator("timezone")
