@@ -161,8 +161,8 @@ def test_a_file_that_is_no_table_of_pairs_is_refused(save, content, cause):
 @pytest.mark.parametrize(
     ("row", "error"),
     [
-        (f"2,,{D},0", "first question (column q1) is blank"),
-        (f"2,{C},\u3000,0", "second question (column q2) is blank"),
+        (f"2,,{D},0", "first question (column 2) is blank"),
+        (f"2,{C},\u3000,0", "second question (column 3) is blank"),
         (f"2,{C},好吗,{D},0", "expected 4 columns, found 5"),
         (f"2,{C},好吗,{D},", "expected 4 columns, found 5"),
         (f"2,{C} {D},0", "expected 4 columns, found 3"),
@@ -215,7 +215,7 @@ def test_stored_settings_apply_to_a_file_to_score_where_they_fit(save, stored, c
 
 def test_a_typed_option_or_a_labelled_file_must_fit(save):
     location = save(f"q1,q2,label\n{A},{B},1\n")
-    with pytest.raises(InputError, match=r"no column 'ticket'.*1 'q1', 2 'q2', 3 'label'"):
+    with pytest.raises(InputError, match=r"(?s)no column 'ticket'.*1 'q1', 2 'q2', 3 'label'"):
         read(location, id_column="ticket")
     with pytest.raises(InputError, match="no column 'verdict'"):
         read(location, labelled=True, stored={"label_column": "verdict"})
@@ -237,12 +237,12 @@ def test_rejects_are_written_with_their_lines(save, tmp_path):
     write_rejects(str(tmp_path / "rejects.csv"), {"pairs.txt": data.rejects})
     written = pd.read_csv(tmp_path / "rejects.csv")
     assert written[["file", "line"]].to_numpy().tolist() == [["pairs.txt", 12], ["pairs.txt", 13]]
-    assert "'-1'" in written["error"][0] and written["text_a"][1] == "'=1+1"
+    assert "label" in written["error"][0] and written["text_a"][1] == "'=1+1"
 
 
 def test_many_bad_rows_stop_training_unless_allowed(save):
     location = save(f"{A}\t{B}\t1\n" * 40 + f"{C}\t{D}\t3.5\n" * 10)
-    with pytest.raises(InputError, match=r"(?s)10 of 50 rows.*line 41: the label '3.5'"):
+    with pytest.raises(InputError, match=r"(?s)10 of 50 rows.*line 41: the label means"):
         read_labelled(location, ReadSettings())
     assert len(read_labelled(location, ReadSettings(max_rejected=0.2)).rejects) == 10
 
@@ -293,7 +293,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     book.copy_worksheet(sheet).title = "二月"
     book["二月"]["B2"] = A
     book.save(path)
-    with pytest.raises(InputError, match="--sheet '一月' or '二月'"):
+    with pytest.raises(InputError, match="--sheet"):
         read(path)
     assert read(path, sheet="二月")["text_a"][0] == A
 

@@ -35,12 +35,19 @@ class ColumnFinder:
     kind: LabelKind
 
     def find(self) -> Columns:
+        try:
+            return self._find()
+        except InputError as error:
+            error.add_note(self._listing())
+            raise
+
+    def _find(self) -> Columns:
         id_column, label = self._given("id_column"), self._given("label_column")
         texts = self._given_texts() or self._named_texts() or self._guess_texts(id_column, label)
         if texts[0] == texts[1] or label in texts:
             raise InputError(
                 f"{self.location}: one column cannot have two roles. "
-                f"Check --text-columns and --label-column. {self._listing()}"
+                f"Check --text-columns and --label-column."
             )
         others = [index for index in range(len(self.cells)) if index not in (*texts, id_column)]
         if label is None:
@@ -70,7 +77,7 @@ class ColumnFinder:
         if len(found) > 1:
             raise InputError(
                 f"{self.location} has {len(found)} columns named {wanted!r}. "
-                f"Give {option} a number. {self._listing()}"
+                f"Give {option} a number."
             )
         if found:
             return found[0]
@@ -80,7 +87,7 @@ class ColumnFinder:
                 return index
         if binds:
             failure = NoLabelsError if setting == "label_column" else InputError
-            raise failure(f"{self.location} has no column {wanted!r} ({option}). {self._listing()}")
+            raise failure(f"{self.location} has no column {wanted!r} ({option}).")
         return None
 
     def _named_texts(self) -> list[int] | None:
@@ -135,7 +142,7 @@ class ColumnFinder:
         if self.labelled:
             cause = "several columns could hold the labels" if found else "no labels were found"
             raise (LabelError if found else NoLabelsError)(
-                f"{self.location}: {cause}. Name the column with --label-column. {self._listing()}"
+                f"{self.location}: {cause}. Name the column with --label-column."
             )
         return None
 
@@ -164,7 +171,7 @@ class ColumnFinder:
     def _unclear_texts(self, cause: str) -> InputError:
         return InputError(
             f"{self.location}: {cause}. Name the two with --text-columns A,B, or give "
-            f"--separator if the columns were split wrongly. {self._listing()}"
+            f"--separator if the columns were split wrongly."
         )
 
     def _listing(self) -> str:

@@ -44,9 +44,9 @@ def find_start(sample: Sample, location: str, settings: ReadSettings, labelled: 
     if settings.header is not None and not _has_values(rows[titles]):
         has_header = has_header or settings.header
     if has_header is None:
-        line, cells = sample[titles]
+        line = sample[titles][0]
         raise InputError(
-            f"{location}, line {line}: {', '.join(cells)[:80]!r} could be column names or a pair. "
+            f"{location}, line {line} could be column names or a pair. "
             "Say which with --header or --no-header."
         )
     return Start(titles, has_header)

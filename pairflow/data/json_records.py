@@ -114,8 +114,7 @@ def _unwrap(document: dict[str, Any], location: str) -> list[Any]:
     }
     if len(lists) > 1:
         raise InputError(
-            f"{location} holds several lists of records ({', '.join(lists)}). "
-            "Save each as a file of its own."
+            f"{location} holds several lists of records. Save each as a file of its own."
         )
     if lists:
         return lists.popitem()[1]

@@ -107,7 +107,7 @@ class LabelParser:
             "grade": "is not a number",
             "class": f"is longer than the limit of {_LONGEST_CLASS} characters",
         }[self.kind]
-        return f"{BAD_LABEL} {cell[:40]!r} {cause}" if cell else f"{BAD_LABEL} is blank"
+        return f"{BAD_LABEL} {cause}" if cell else f"{BAD_LABEL} is blank"
 
     def _usual_meanings(self, cells: set[str]) -> dict[str, int | None]:
         """-1 means "different" beside 1 alone. Beside 0 it usually marks a row with no label."""

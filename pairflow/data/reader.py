@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 
 import pandas as pd
@@ -45,6 +45,8 @@ class PairBatches:
     _labels: LabelParser | None
     _expected_rows: Callable[[int], int] | None
     _rows_read: int = 0
+    passed_over: list[str] = field(default_factory=list)
+    """What gave no row, in phrases without user text. Complete once the batches are read."""
 
     def rows_left(self, done: int) -> int | None:
         """An estimate for progress, which improves as reading goes on. None for a workbook."""
@@ -59,6 +61,8 @@ class PairBatches:
             columns.text_b,
         )
         first_name = self._first_text_name()
+        if self.layout.title_rows:
+            self.passed_over.append(f"{self.layout.title_rows} title rows at the top")
         lines: list[int] = []
         picked: list[tuple[str, ...]] = []
         faults: dict[int, str] = {}
@@ -70,6 +74,7 @@ class PairBatches:
                     faults[len(lines)] = fault
             if cells[columns.text_a] == first_name and self._is_header_again(cells):
                 faults.pop(len(lines), None)
+                self.passed_over.append(f"the column names again on line {line}")
                 continue
             cells.append("")
             row = pick(cells)
@@ -143,9 +148,8 @@ class PairBatches:
     def _text_faults(
         self, ids: pd.Series, text_a: pd.Series, text_b: pd.Series
     ) -> Iterator[tuple[pd.Series, str]]:
-        roles = self.layout.roles()
-        first = f"the first question (column {roles['text_a']})"
-        second = f"the second question (column {roles['text_b']})"
+        first = f"the first question (column {self.layout.columns.text_a + 1})"
+        second = f"the second question (column {self.layout.columns.text_b + 1})"
         yield (text_a == "") & (text_b == ""), "both questions are blank"
         yield text_a == "", f"{first} is blank"
         yield text_b == "", f"{second} is blank"

@@ -38,7 +38,7 @@ def workbook_table(file: IO[bytes], location: str, wanted: str | None, required:
     by_name |= {sheet.title.casefold(): sheet for sheet in sheets}
     sheet = by_name.get((wanted or "").casefold())
     if sheet is None and required:
-        raise InputError(f"{location} has no sheet {wanted!r}. Give --sheet {_titles(sheets)}.")
+        raise InputError(f"{location} has no sheet {wanted!r}. Check --sheet.")
     sheet = sheet or _sheet_with_pairs(sheets, location)
     return Table("xlsx", _rows(sheet, location), sheet=sheet.title)
 
@@ -53,14 +53,9 @@ def _sheet_with_pairs(sheets: list[Any], location: str) -> Any:
     candidates = named or tables or [sheet for sheet in visible if heads[sheet]][:1] or sheets[:1]
     if len(candidates) != 1:
         raise InputError(
-            f"{location}: more than one sheet could hold the pairs. "
-            f"Choose with --sheet {_titles(candidates)}."
+            f"{location}: more than one sheet could hold the pairs. Choose with --sheet."
         )
     return candidates[0]
-
-
-def _titles(sheets: list[Any]) -> str:
-    return " or ".join(repr(sheet.title) for sheet in sheets)
 
 
 def _rows(sheet: Any, location: str) -> Iterator[tuple[int, list[str]]]:
