@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from pairflow.features.inputs import Inputs
-from pairflow.features.semantic import Rarity, lexical_similarity
+from pairflow.features.semantic import Idf, lexical_similarity
 from pairflow.models.model import Job
 
 
 @dataclass(frozen=True)
 class Lexical:
-    rarity: Rarity
+    idf: Idf
     method: str
     style: str
     symmetric: bool
@@ -25,8 +25,8 @@ class Lexical:
     is_heavy = False
 
     def similarities(self, inputs: Inputs) -> np.ndarray:
-        counts, weights = self.rarity.weigh(inputs.pairs, self.style)
-        length = self.rarity.length
+        counts, weights = self.idf.weigh(inputs.pairs, self.style)
+        length = self.idf.length
         values = lexical_similarity(self.method, counts, weights, length, self.symmetric)
         return np.column_stack([values, np.ones(len(values))])
 
@@ -34,19 +34,19 @@ class Lexical:
         return self.similarities(inputs) @ np.array(self.line)
 
     def save(self, folder: Path) -> None:
-        self.rarity.save(folder, "idf")
+        self.idf.save(folder, "idf")
         rules = {name: getattr(self, name) for name in ("method", "style", "symmetric", "line")}
         (folder / "lexical.json").write_text(json.dumps(rules))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Rarity.load(folder, "idf"), **json.loads((folder / "lexical.json").read_bytes()))
+        return cls(Idf.load(folder, "idf"), **json.loads((folder / "lexical.json").read_bytes()))
 
 
 def count_words(job: Job) -> Lexical:
     inputs, style = job.train.inputs, job.candidate.tokens.partition("+")[0]
-    rarity = Rarity.fit(inputs.pairs.texts.tokens(style))
-    model = Lexical(rarity, str(job.candidate.architecture), style, job.task.symmetric, [])
+    idf = Idf.fit(inputs.pairs.texts.tokens(style))
+    model = Lexical(idf, str(job.candidate.architecture), style, job.task.symmetric, [])
     # One number cannot name a class by itself, and an ensemble wants logits of a like size.
     targets = job.train.targets
     line = np.linalg.lstsq(model.similarities(inputs), (targets - targets.mean()) / targets.std())

@@ -27,7 +27,7 @@ BM25_COLUMN = 0
 
 @dataclass(frozen=True)
 class Featurizer:
-    rarities: dict[str, semantic.Rarity]
+    idfs: dict[str, semantic.Idf]
     vectors: dict[str, Vectors]
     differences: Differences
     encoder: SentenceEncoder | None
@@ -41,11 +41,9 @@ class Featurizer:
         symmetric: bool,
         encoder: SentenceEncoder | None = None,
     ) -> Self:
-        rarities = {
-            style: semantic.Rarity.fit(pairs.texts.tokens(style)) for style in VECTOR_TABLES
-        }
+        idfs = {style: semantic.Idf.fit(pairs.texts.tokens(style)) for style in VECTOR_TABLES}
         differences = Differences.fit(_chunks(pairs), settings, symmetric)
-        return cls(rarities, _load_vectors(vectors_folder), differences, encoder)
+        return cls(idfs, _load_vectors(vectors_folder), differences, encoder)
 
     def describe(self, pairs: TextPairs) -> Iterator[tuple[str, np.ndarray]]:
         """Each dense feature's name and values. A symmetric task is not told the sides apart."""
@@ -60,8 +58,8 @@ class Featurizer:
                 yield f"{name}_b", values[1]
 
     def _measure(self, pairs: TextPairs) -> surface.Features:
-        weighed = {style: rarity.weigh(pairs, style) for style, rarity in self.rarities.items()}
-        length, symmetric = self.rarities["word"].length, self.differences.symmetric
+        weighed = {style: idf.weigh(pairs, style) for style, idf in self.idfs.items()}
+        length, symmetric = self.idfs["word"].length, self.differences.symmetric
         yield "bm25", semantic.lexical_similarity("bm25", *weighed["word"], length, symmetric)
         for style, tables in VECTOR_TABLES.items():
             sequences = pairs.texts.tokens(style)
@@ -95,8 +93,8 @@ class Featurizer:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
-        for style, rarity in self.rarities.items():
-            rarity.save(folder, f"idf-{style}")
+        for style, idf in self.idfs.items():
+            idf.save(folder, f"idf-{style}")
         for name, vectors in self.vectors.items():
             vectors.save(folder, name)
         np.save(folder / "ngrams.npy", self.differences.keys)
@@ -107,13 +105,13 @@ class Featurizer:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        rarities = {style: semantic.Rarity.load(folder, f"idf-{style}") for style in VECTOR_TABLES}
+        idfs = {style: semantic.Idf.load(folder, f"idf-{style}") for style in VECTOR_TABLES}
         rules = json.loads((folder / "ngrams.json").read_bytes())
         differences = Differences(**rules, keys=np.load(folder / "ngrams.npy"))
         encoder = (
             SentenceEncoder.load(folder / "encoder") if (folder / "encoder").exists() else None
         )
-        return cls(rarities, _load_vectors(folder), differences, encoder)
+        return cls(idfs, _load_vectors(folder), differences, encoder)
 
 
 def _load_vectors(folder: Path) -> dict[str, Vectors]:

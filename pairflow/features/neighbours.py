@@ -22,8 +22,8 @@ def ngram_bags(sequences: Sequences) -> csr_array:
     for n, weight in _NGRAM_WEIGHTS.items():
         present = count_by_text(sequences, n)[1].sign()
         # The root, since plain IDF gives too much say to typos and stray words.
-        rarity = np.sqrt(np.log((len(sequences) + 1) / present.sum(axis=0)))
-        present.data *= weight * rarity[present.indices]
+        root_idf = np.sqrt(np.log((len(sequences) + 1) / present.sum(axis=0)))
+        present.data *= weight * root_idf[present.indices]
         blocks.append(present)
     bags = hstack(blocks, format="csr")
     bags.data /= np.repeat(np.sqrt(bags.power(2).sum(axis=1)), np.diff(bags.indptr))

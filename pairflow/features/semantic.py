@@ -19,7 +19,7 @@ _BM25_K1, _BM25_B = 1.2, 0.75
 
 
 @dataclass(frozen=True)
-class Rarity:
+class Idf:
     """Inverse document frequencies. The last one is that of any unknown token."""
 
     vocabulary: Vocabulary

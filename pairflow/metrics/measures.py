@@ -1,4 +1,8 @@
-"""How well scores tell the pairs labelled 1 from those labelled 0."""
+"""How well scores tell the pairs labelled 1 from those labelled 0.
+
+The tests hold these equal to scikit-learn's, which take 20 to 80 times as long on 4,000 pairs:
+too slow for the thousands of resamples behind a leaderboard.
+"""
 
 import numpy as np
 
