@@ -46,12 +46,12 @@ _GENTLY: dict[str, object] = {"learning_rate": 5e-5, "dropout": 0.0}
 
 ARCHITECTURES = {
     "boosted_trees": Architecture(
-        "pairflow.models.stored.trees:train_boosted_trees",
+        "pairflow.models.training.trees:train_boosted_trees",
         _TREES | {"learning_rate", "patience"},
         {"learning_rate": 0.06},
     ),
     "random_forest": Architecture(
-        "pairflow.models.stored.trees:train_random_forest", _TREES, {"trees": 100, "leaves": 512}
+        "pairflow.models.training.trees:train_random_forest", _TREES, {"trees": 100, "leaves": 512}
     ),
     "features_only": Architecture(
         "pairflow.models.architectures.features_only:FeaturesOnly", _NETWORK

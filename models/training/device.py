@@ -17,7 +17,7 @@ for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
 def choose_device(wanted: str) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if wanted == "auto":
-        wanted = next((name for name, found in present.items() if found), "cpu")
+        wanted = "cuda" if present["cuda"] else "cpu"  # MPS is untried, so it has to be asked for
     if not present.get(wanted, True):
         raise PairflowError(f"this machine has no {wanted} device. Set compute.device to auto.")
     return torch.device(wanted)
