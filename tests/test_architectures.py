@@ -1,8 +1,11 @@
 """What holds for every architecture. One is covered by being listed in the catalog."""
 
+import json
 import pkgutil
 import random
+import re
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +20,7 @@ from pairflow.flows.setup import init_workspace
 from pairflow.models.candidates import complete
 from pairflow.models.catalog import ARCHITECTURES, Round
 from pairflow.models.model import Examples, Job
+from pairflow.models.stored import trees
 from pairflow.models.training.class_weights import ClassWeights
 from pairflow.models.training.export import run
 from pairflow.models.training.fit import fit_model
@@ -25,6 +29,7 @@ from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import read_table, read_task
 from pairflow.tasks.training.candidate import run_candidate
 from pairflow.tasks.training.results import Result
+from pairflow.text.sequences import hash_texts
 
 SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
 VARIANTS = {name: (name, {}) for name in ARCHITECTURES} | {
@@ -39,24 +44,23 @@ TEACHERS = ["boosted_trees", "dual_cnn"]
 THINGS = ["花呗", "借呗", "会员", "发票", "订单", "密码", "快递", "红包", "话费", "车票"]
 ACTIONS = ["开通", "关闭", "修改", "查询", "取消", "找回"]
 FRAMES = ["怎么{1}{0}", "{0}如何{1}", "请问{0}在哪里{1}呢", "我想{1}一下我的{0}，帮帮忙", "{1}{0}"]
+# The test part combines things and actions anew, so that memorised questions are no help there.
+TOPICS = {(t, a): (i + j) % 3 for i, t in enumerate(THINGS) for j, a in enumerate(ACTIONS)}
+NEW_TOPICS = [topic for topic, third in TOPICS.items() if not third]
+TRAINED_TOPICS = [topic for topic, third in TOPICS.items() if third]
+HELD_OUT_WORDS = ["quackery", "goosebump"]  # long enough not to occur in weights by chance
 ALPHABET = "".join(THINGS + ACTIONS + FRAMES)
 ODD = ["👍", "？！。", "啊", "How do I close it?", "魑魅魍魉", "饕餮", "花呗" * 400, "a\ud83d"]
 
 
-def small_task(count, seed, extra=""):
+def small_task(count, seed, topics, extra=""):
     """Two questions match when they name the same thing and the same action."""
     generator = random.Random(seed)
     rows = []
     for number in range(count):
-        first = generator.choice(THINGS), generator.choice(ACTIONS)
-        second = generator.choice(
-            [
-                first,
-                first,
-                (generator.choice(THINGS), first[1]),
-                (first[0], generator.choice(ACTIONS)),
-            ]
-        )
+        first = generator.choice(topics)
+        near = [topic for topic in topics if len({*topic} & {*first}) == 1]
+        second = generator.choice([first, generator.choice(near)])
         a, b = (
             frame.format(*topic)
             for frame, topic in zip(generator.sample(FRAMES, 2), (first, second), strict=True)
@@ -68,9 +72,9 @@ def small_task(count, seed, extra=""):
 def prepare(folder, test_seed=2):
     folder.mkdir(exist_ok=True)
     parts = {
-        "train": small_task(900, 0),
-        "valid": small_task(200, 1, "鸭"),
-        "test": small_task(200, test_seed, "鹅"),
+        "train": small_task(900, 0, TRAINED_TOPICS),
+        "valid": small_task(200, 1, TRAINED_TOPICS, HELD_OUT_WORDS[0]),
+        "test": small_task(200, test_seed, NEW_TOPICS, HELD_OUT_WORDS[1]),
     }
     for part, table in parts.items():
         table.to_csv(folder / f"{part}.csv", index=False)
@@ -149,8 +153,9 @@ def scores(scorer, pairs):
     return scorer.score(pairs)["score"].to_numpy(float)
 
 
-def test_it_learns_a_small_task(result):
-    assert result.test["auc"] > (0.6 if result.name in ("bm25", "tfidf") else 0.85)
+def test_it_learns_a_rule_that_holds_for_new_questions(result):
+    only_a_line_is_fitted = {"bm25": 0.6, "tfidf": 0.6, "echo_state": 0.8}
+    assert result.test["auc"] > only_a_line_is_fitted.get(result.name, 0.9)
 
 
 def test_the_saved_bundle_scores_raw_text_as_training_did(result, scorer, workspace):
@@ -169,9 +174,22 @@ def test_the_order_of_the_questions_does_not_matter(scorer, pairs):
     np.testing.assert_allclose(scores(scorer, pairs), scores(scorer, swapped), atol=1e-5)
 
 
-def test_texts_equal_after_normalising_match(scorer):
-    scored = scorer.score([("ＶＩＰ發票？", " vip发票?"), ("👍", "👍"), ("饕餮", "饕餮")])
-    assert scored["label"].tolist() == [1, 1, 1]
+def test_the_model_itself_sees_no_difference_that_normalising_removes(scorer):
+    """Against a third text, since two equal ones match by rule and never show the model's score."""
+    others = ["怎么取消发票", "订单如何查询", "vip发票如何取消"]
+    plain, dressed = (
+        scores(scorer, [(text, other) for other in others])
+        for text in ("vip发票如何取消?", " ＶＩＰ發票如何\u200b取消？")
+    )
+    np.testing.assert_allclose(plain, dressed, atol=1e-6)
+    assert np.ptp(plain) > 0.01
+
+
+def test_equal_texts_match_even_where_the_model_says_otherwise(workspace):
+    bundle = pairflow.load(train(workspace, "tfidf").folder(workspace.artifacts) / "bundle").bundle
+    contrary = replace(bundle, model=replace(bundle.model, line=[0.0, -50.0]))
+    texts = contrary.prepare(["ＶＩＰ發票？", "vip发票?"], [" vip发票?", "vip发票"])
+    assert contrary.scores(texts).tolist() == [1, 0]
 
 
 def test_unknown_texts_with_nothing_in_common_do_not_match(result, scorer):
@@ -201,12 +219,21 @@ def test_the_same_seed_gives_the_same_model_whatever_the_test_part(result, score
 
 
 def test_a_bundle_holds_no_pickle_and_no_held_out_text(result, workspace):
-    for path in (result.folder(workspace.artifacts) / "bundle").rglob("*.*"):
-        assert path.suffix in {".json", ".md", ".npy", ".onnx", ".txt"}
-        if path.suffix == ".npy":
-            np.load(path, allow_pickle=False)
-        if path.suffix == ".json":
-            assert not {"鸭", "鹅"} & set(path.read_text(encoding="utf-8"))
+    bundle = result.folder(workspace.artifacts) / "bundle"
+    files = [path for path in bundle.rglob("*") if path.is_file()]
+    assert not [path for path in files if re.match(rb"\x80[\x02-\x05]|PK", path.read_bytes())]
+    arrays = [np.load(path, allow_pickle=False) for path in files if path.suffix == ".npy"]
+    everything = b"".join(path.read_bytes() for path in files)
+
+    def holds(token):
+        """As text, or as the hash by which tables of n-grams know it."""
+        spellings = token.encode(), token.encode("utf-32-le"), json.dumps(token).encode()
+        (hashed,) = hash_texts([token])
+        tables = [array for array in arrays if array.dtype == np.uint64]
+        return any(s in everything for s in spellings) or any(hashed in t for t in tables)
+
+    assert holds("发票") or holds("票") or holds("piao")
+    assert not any(map(holds, HELD_OUT_WORDS))
 
 
 def test_only_training_rows_are_augmented(workspace):
@@ -243,6 +270,19 @@ def test_training_stops_early_and_keeps_the_best_epoch(workspace):
     kept = job.quality(model.logits(valid.inputs))
     assert kept == pytest.approx(curve[0]["valid_quality"], abs=1e-3)
     assert kept > curve[-1]["valid_quality"] + 0.01
+
+
+def test_on_macos_lightgbm_trains_and_scores_the_same_in_another_process(workspace, monkeypatch):
+    def trained():
+        curve = []
+        job = job_for(workspace, "boosted_trees", curve.append)
+        job = replace(job, candidate=job.candidate.model_copy(update={"trees": 60}))
+        return fit_model(job).model.logits(job.valid.inputs).tolist(), curve
+
+    here = trained()
+    monkeypatch.setattr(trees, "_IN_ITS_OWN_PROCESS", True)
+    monkeypatch.setitem(sys.modules, "lightgbm", None)  # importing it here would now fail
+    assert trained() == here and here[1]
 
 
 def test_a_student_is_kept_while_its_teacher_is_the_same(workspace, capsys):
