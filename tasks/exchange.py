@@ -1,13 +1,14 @@
 """The place on S3 through which a run's files reach workers on other machines, and return."""
 
 import hashlib
+import os
 import socket
-import tarfile
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import ZipFile
 
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import atomic_write, is_remote, open_binary
@@ -41,17 +42,18 @@ def open_exchange(
 
 def send(location: str, paths: Mapping[str, Path]) -> None:
     """Files and folders, under these names, as one object: it arrives whole or not at all."""
-    with (
-        atomic_write(location) as file,
-        tarfile.open(fileobj=file, mode="w", dereference=True) as archive,
-    ):
+    with atomic_write(location) as file, ZipFile(file, "w", strict_timestamps=False) as archive:
         for name, path in paths.items():
-            archive.add(path, name)
+            archive.write(path, name)
+            for parent, folders, files in os.walk(path, followlinks=True):
+                for member in (Path(parent, child) for child in folders + files):
+                    archive.write(member, name / member.relative_to(path))
 
 
 def receive(location: str, folder: Path) -> None:
-    with open_binary(location) as file, tarfile.open(fileobj=file) as archive:
-        archive.extractall(folder, filter="data")
+    """Unlike tarfile, zipfile never makes a link, sets a mode or writes outside the folder."""
+    with open_binary(location) as file, ZipFile(file) as archive:
+        archive.extractall(folder)
 
 
 def _root(workspace: Workspace, output: Folder | None) -> str:
