@@ -1,4 +1,5 @@
 import os
+import random
 import resource
 import ssl
 import subprocess
@@ -8,9 +9,11 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from s3_imitations import use_every_call
 from services import SECRET_KEY, free_port
 from werkzeug.serving import make_ssl_devcert
 
@@ -19,6 +22,7 @@ from pairflow.data.writer import open_table
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import atomic_write, download, fingerprint, open_binary
 from pairflow.storage.folders import Folder
+from pairflow.tasks.exchange import receive, send
 
 
 @pytest.fixture(params=["local", "s3"])
@@ -43,6 +47,50 @@ def test_the_fingerprint_follows_the_content(folder):
         assert get(f"{folder}/新/a b#1.txt") == content
         prints.append(fingerprint(f"{folder}/新/a b#1.txt"))
     assert prints[0] == prints[2] != prints[1]
+
+
+def test_every_call_works(folder):
+    use_every_call(folder)
+
+
+def test_a_proxy_is_not_asked_for_a_store_on_this_machine(bucket, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    put(f"{bucket}/a", b"a")
+    assert get(f"{bucket}/a") == b"a"
+
+
+def test_files_and_folders_reach_a_worker(folder, tmp_path):
+    model, weights = tmp_path / "model", random.Random(0).randbytes(1000)
+    put(f"{tmp_path}/blobs/权重", weights)
+    os.utime(tmp_path / "blobs/权重", (0, 0))
+    (model / "empty").mkdir(parents=True)
+    (model / "linked").symlink_to(tmp_path / "blobs")
+    send(f"{folder}/sent", {"./models/a": model, "one": tmp_path / "blobs/权重"})
+    receive(f"{folder}/sent", worker := tmp_path / "worker")
+    assert (
+        (worker / "one").read_bytes() == (worker / "models/a/linked/权重").read_bytes() == weights
+    )
+    assert (worker / "models/a/empty").is_dir() and not (worker / "models/a/linked").is_symlink()
+
+
+def test_a_received_archive_stays_in_its_folder(tmp_path):
+    with ZipFile(tmp_path / "sent", "w") as archive:
+        for name, mode in [
+            ("../up", 0o104777),
+            (f"{tmp_path}/whole", 0o100666),
+            ("link", 0o120777),
+        ]:
+            archive.writestr(name, "..")
+            archive.getinfo(name).external_attr = mode << 16
+    receive(f"{tmp_path}/sent", tmp_path / "worker")
+    assert {path.name for path in tmp_path.iterdir()} == {"sent", "worker"}
+    plain = (tmp_path / "sent").stat().st_mode
+    made = [
+        path for path in (tmp_path / "worker").rglob("*") if path.name in {"up", "whole", "link"}
+    ]
+    assert [path.lstat().st_mode for path in made] == [plain] * 3
 
 
 def test_nothing_appears_until_the_write_is_whole(folder):
@@ -127,7 +175,7 @@ def test_s3_failures_name_the_cause_and_no_secret(bucket, monkeypatch):
         assert SECRET_KEY not in str(caught.value)
         return caught.value
 
-    assert "bucket does not exist" in str(failure(put, f"{bucket}-not/key", b""))
+    assert "bucket does not exist" in str(failure(get, f"{bucket}-not/key"))
     assert "names no file" in str(failure(get, bucket))
     assert "credentials" in str(failure(get, f"s3://me:{SECRET_KEY}@bucket/key"))
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://me:{SECRET_KEY}@127.0.0.1:{free_port()}")

@@ -7,12 +7,13 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
 from pairflow.errors import DISK_FAILURES, InputError, PairflowError, disk_errors
-from pairflow.storage.s3 import bucket_and_key, s3_client, s3_errors
+from pairflow.storage.s3 import bucket_and_key, s3_call, s3_client
 
 __all__ = [
     "atomic_write",
@@ -21,6 +22,7 @@ __all__ = [
     "is_remote",
     "is_same_file",
     "open_binary",
+    "real_path",
     "s3_client",
     "scratch_file",
 ]
@@ -35,7 +37,7 @@ def is_same_file(first: str, second: str) -> bool:
     if is_remote(first) or is_remote(second):
         return first == second
     try:
-        return _real_path(first).samefile(_real_path(second))
+        return real_path(first).samefile(real_path(second))
     except OSError:
         return False
 
@@ -47,10 +49,8 @@ def open_binary(location: str) -> Iterator[IO[bytes]]:
         with _open_local(location) as file:
             yield file
         return
-    bucket, key = bucket_and_key(location)
     with scratch_file() as copy:
-        with s3_errors(location):
-            s3_client().download_fileobj(bucket, key, copy)
+        s3_call("download_fileobj", location, Fileobj=copy)
         copy.seek(0)
         yield copy
 
@@ -62,12 +62,11 @@ def atomic_write(location: str) -> Iterator[IO[bytes]]:
         with disk_errors(location), _replace_local(location) as file:
             yield file
         return
-    bucket, key = bucket_and_key(location)
+    bucket_and_key(location)  # refuses a malformed address before the work is done
     with scratch_file() as staged:
         yield staged
         staged.seek(0)
-        with s3_errors(location):
-            s3_client().upload_fileobj(staged, bucket, key)
+        s3_call("upload_fileobj", location, Fileobj=staged)
 
 
 @contextmanager
@@ -81,14 +80,9 @@ def scratch_file() -> Iterator[IO[bytes]]:
 def fingerprint(location: str) -> str:
     """A value that changes when the content does: SHA-256 locally, the ETag on S3."""
     if is_remote(location):
-        bucket, key = bucket_and_key(location)
-        with s3_errors(location):
-            return s3_client().head_object(Bucket=bucket, Key=key)["ETag"].strip('"')
-    digest = hashlib.sha256()
+        return s3_call("head_object", location)["ETag"].strip('"')
     with _open_local(location) as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def download(https_url: str, path: str | Path) -> None:
@@ -127,7 +121,7 @@ def _local_path(location: str) -> Path:
     return Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on ~$book.xlsx
 
 
-def _real_path(location: str) -> Path:
+def real_path(location: str) -> Path:
     return Path(os.path.realpath(_local_path(location)))
 
 
@@ -137,7 +131,7 @@ def _require_regular(path: Path) -> None:
         raise InputError(f"{path} is {kind}. Give the path of a file.")
 
 
-def _open_local(location: str) -> IO[bytes]:
+def _open_local(location: str) -> BufferedReader:
     path = _local_path(location)
     try:
         _require_regular(path)
@@ -150,7 +144,7 @@ def _open_local(location: str) -> IO[bytes]:
 
 @contextmanager
 def _replace_local(location: str) -> Iterator[IO[bytes]]:
-    path = _real_path(location)  # write through a link, not over it
+    path = real_path(location)  # write through a link, not over it
     partial = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         _require_regular(path)

@@ -3,13 +3,13 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairflow.errors import InputError
-from pairflow.storage.files import atomic_write, fingerprint, is_remote, open_binary
-from pairflow.storage.s3 import bucket_and_key, s3_client, s3_errors
+from pairflow.storage.files import atomic_write, fingerprint, is_remote, open_binary, real_path
+from pairflow.storage.s3 import bucket_and_key, get_object, s3_call, s3_client, s3_errors
 
 _ONE_REQUEST_BYTES = 8 << 20
 
@@ -32,10 +32,7 @@ class Folder:
         if is_remote(location):
             bucket_and_key(f"{location}/file")  # refuses a malformed address
             return cls(location.rstrip("/"))
-        if "://" in location:
-            scheme = location.partition("://")[0]
-            raise InputError(f"{scheme}:// is not supported. Give a folder or an s3:// address.")
-        return cls(str(Path(location).expanduser().resolve()))
+        return cls(str(real_path(location)))
 
     @property
     def is_remote(self) -> bool:
@@ -65,7 +62,7 @@ class Folder:
         if not self.is_remote:
             with _local_errors(location):
                 return Path(location).read_bytes() if Path(location).exists() else None
-        with _get_object(location) as response:
+        with get_object(location) as response:
             return response["Body"].read() if response else None
 
     def fetch(self, name: str, target: Path) -> tuple[str, str] | None:
@@ -76,7 +73,7 @@ class Folder:
         location = self.locate(name)
         if self.is_remote:
             # One request sees one version of an object, whatever replaces it meanwhile.
-            with _get_object(location) as response:
+            with get_object(location) as response:
                 if not response:
                     return None
                 with target.open("wb") as copy:
@@ -93,13 +90,11 @@ class Folder:
     def write(self, name: str, content: bytes) -> None:
         """The file appears whole or not at all."""
         location = self.locate(name)
-        if not self.is_remote:
-            with atomic_write(location) as file:
-                file.write(content)
+        if self.is_remote:  # one request, with no temporary file
+            s3_call("put_object", location, Body=content)
             return
-        bucket, key = bucket_and_key(location)
-        with s3_errors(location):
-            s3_client().put_object(Bucket=bucket, Key=key, Body=content)
+        with atomic_write(location) as file:
+            file.write(content)
 
     def upload(self, name: str, source: Path) -> None:
         if source.stat().st_size <= _ONE_REQUEST_BYTES:
@@ -110,13 +105,11 @@ class Folder:
 
     def delete(self, name: str) -> None:
         location = self.locate(name)
-        if not self.is_remote:
-            with _local_errors(location):
-                Path(location).unlink(missing_ok=True)
+        if self.is_remote:
+            s3_call("delete_object", location)
             return
-        bucket, key = bucket_and_key(location)
-        with s3_errors(location):
-            s3_client().delete_object(Bucket=bucket, Key=key)
+        with _local_errors(location):
+            Path(location).unlink(missing_ok=True)
 
     def _objects(self) -> Iterator[Entry]:
         bucket, _, prefix = self.locate("").removeprefix("s3://").partition("/")
@@ -152,22 +145,6 @@ class Folder:
 
 def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-
-
-@contextmanager
-def _get_object(location: str) -> Iterator[dict | None]:
-    bucket, key = bucket_and_key(location)
-    client = s3_client()
-    with s3_errors(location):
-        try:
-            response = client.get_object(Bucket=bucket, Key=key)
-        except client.exceptions.NoSuchKey:
-            yield None
-            return
-        except client.exceptions.InvalidObjectState:
-            raise InputError(f"{location} is archived. Restore it, or move it away.") from None
-        with closing(response["Body"]):
-            yield response
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import socket
 import threading
 import time
@@ -9,21 +10,29 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from pairflow.errors import DISK_FAILURES, InputError, PairflowError
+from pairflow.progress import say
 from pairflow.storage.folders import Folder
-from pairflow.storage.s3 import bucket_and_key, s3_client, s3_errors
+from pairflow.storage.s3 import bucket_and_key, get_object, s3_client, s3_errors
 
 FORMAT_VERSION = 1
 LEASE_FILE = "_lock"
 LEASE_SECONDS = 120
+WAIT_SECONDS = 3600
+_REMIND_SECONDS = 60
 _RENEW_SECONDS = 15
 _POLL_SECONDS = 1
-_LOST_THE_RACE = {"PreconditionFailed", "ConditionalRequestConflict"}
+_SETTLE_SECONDS = 3
+_LOST_THE_RACE = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
+_UNNAMED = "another run"
+
+_Condition = dict[str, str]
 
 
 @dataclass
@@ -58,10 +67,7 @@ def hold_lease(
     lock = locks / f"{hashlib.sha256(folder.location.encode()).hexdigest()[:16]}.lock"
     with hold_lock(lock, on_wait):
         claim = _Claim(folder.locate(LEASE_FILE), _owner(lock), lease.token)
-        if not claim.take():
-            on_wait()
-            while not claim.take():
-                time.sleep(_POLL_SECONDS)
+        _wait_for(claim.location, claim.take, lambda: claim.seen_holder, on_wait, _POLL_SECONDS)
         done = threading.Event()
         renewing = threading.Thread(target=claim.renew_until, args=[done], daemon=True)
         renewing.start()
@@ -71,74 +77,149 @@ def hold_lease(
             done.set()
             renewing.join()
             with suppress(PairflowError):  # it then expires
-                claim.take(release=True)
+                claim.renew(release=True)
 
 
 @contextmanager
 def hold_lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """A local lock, which the system releases when its holder dies."""
     lock = FileLock(path, thread_local=False)
-    try:
+    note = path.with_name(f"{path.name}.holder")  # some versions of filelock empty their own file
+
+    def take() -> bool:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            on_wait()
-            lock.acquire()
-    except OSError as error:
-        if error.errno in DISK_FAILURES:
-            raise
-        raise InputError(f"{path.parent} cannot be written: {error.strerror}.") from None
+            return False
+        except OSError as error:
+            if error.errno in DISK_FAILURES:
+                raise
+            raise InputError(f"{path.parent} cannot be written: {error.strerror}.") from None
+        return True
+
+    def holder() -> str:
+        try:
+            return note.read_text(errors="replace") or _UNNAMED
+        except OSError:
+            return _UNNAMED
+
+    _wait_for(str(path), take, holder, on_wait, _POLL_SECONDS / 10)
     try:
+        with suppress(OSError):  # a full disk must not stop the work that would free it
+            note.write_text(_this_holder())
         yield
     finally:
+        with suppress(OSError):
+            note.unlink()
         lock.release()
 
 
-@dataclass(frozen=True)
+def _wait_for(
+    lock: str,
+    take: Callable[[], bool],
+    holder: Callable[[], str],
+    on_wait: Callable[[], None],
+    pause: float,
+) -> None:
+    if take():
+        return
+    on_wait()
+    started, next_line = time.monotonic(), 0.0
+    while (waited := time.monotonic() - started) < WAIT_SECONDS:
+        if waited >= next_line:
+            minutes = (WAIT_SECONDS - waited) / 60
+            say(f"Waiting up to {minutes:.0f} more minutes for {lock}, held by {holder()}")
+            next_line = waited + _REMIND_SECONDS
+        time.sleep(pause)
+        if take():
+            return
+    raise PairflowError(
+        f"Gave up after {WAIT_SECONDS / 60:.0f} minutes of waiting for {lock}, held by "
+        f"{holder()}. Let that run finish, or stop it, and try again."
+    )
+
+
+def _this_holder() -> str:
+    now = datetime.now().astimezone().isoformat(" ", "seconds")
+    return f"process {os.getpid()} on {socket.gethostname()} since {now}"
+
+
+@dataclass
 class _Claim:
     """The object is only ever overwritten: some servers ignore the condition on a delete."""
 
     location: str
     owner: str
     token: str
+    seen_holder: str = _UNNAMED
+    _holder: str = ""
+    _conditional: bool = True
+    _refused: list[_Condition] | None = None
 
-    def take(self, *, renew: bool = False, release: bool = False) -> bool:
-        bucket, key = bucket_and_key(self.location)
-        client = s3_client()
-        with s3_errors(self.location):
-            try:
-                response = client.get_object(Bucket=bucket, Key=key)
-            except client.exceptions.NoSuchKey:
-                return self._put({"IfNoneMatch": "*"}, release)
-            held = _parse(response["Body"].read())
-            # By the server's clock, since two machines' clocks may differ.
-            now = parsedate_to_datetime(response["ResponseMetadata"]["HTTPHeaders"]["date"])
-            expired = (now - response["LastModified"]).total_seconds() > LEASE_SECONDS
-            # We hold the owner's local lock, so an earlier run of that owner is dead.
-            free = expired or held.get("owner") in (None, self.owner)
-            allowed = held.get("token") == self.token if renew or release else free
-            return allowed and self._put({"IfMatch": response["ETag"]}, release)
+    def take(self) -> bool:
+        held, conditions = self._read()
+        # We hold the owner's local lock, so an earlier run of that owner is dead.
+        if held.get("owner") not in (None, self.owner) and not held["expired"]:
+            self.seen_holder = held.get("holder", _UNNAMED)
+            return False
+        self._holder = _this_holder()
+        if not (accepted := self._write(conditions)):
+            return False
+        # A store that checks the condition refuses it the second time.
+        return not self._put(accepted) or self._outlasts_rivals()
+
+    def renew(self, *, release: bool = False) -> None:
+        held, conditions = self._read()
+        if held.get("token") == self.token:
+            self._write(conditions, release=release)
 
     def renew_until(self, done: threading.Event) -> None:
         while not done.wait(_RENEW_SECONDS):
             with suppress(PairflowError):  # the work itself reports an outage
-                self.take(renew=True)
+                self.renew()
 
-    def _put(self, condition: dict[str, str], release: bool) -> bool:
-        bucket, key = bucket_and_key(self.location)
-        holder = {} if release else {"owner": self.owner, "token": self.token}
+    def _outlasts_rivals(self) -> bool:
+        """Without conditions the last write wins, so wait for all who also saw the lock free."""
+        time.sleep(_SETTLE_SECONDS)
+        return self._read()[0].get("token") == self.token
+
+    def _read(self) -> tuple[dict, list[_Condition]]:
+        """What the lock holds, and the ways to say "if it is still so" in a write."""
+        with get_object(self.location) as response:
+            if not response:
+                return {}, [{"IfNoneMatch": "*"}]
+            # By the server's clock, since two machines' clocks may differ.
+            now = parsedate_to_datetime(response["ResponseMetadata"]["HTTPHeaders"]["date"])
+            expired = (now - response["LastModified"]).total_seconds() > LEASE_SECONDS
+            etag = response["ETag"]  # Ceph and Spaces match it only without its quotes
+            conditions = [{"IfMatch": etag}, {"IfMatch": etag.strip('"')}]
+            return _parse(response["Body"].read()) | {"expired": expired}, conditions
+
+    def _write(self, conditions: list[_Condition], *, release: bool = False) -> _Condition | None:
+        """The first of the conditions that the store accepts."""
+        if conditions == self._refused:  # nobody won that race, so the store fails every condition
+            self._conditional = False
+        accepted = next((one for one in conditions if self._put(one, release=release)), None)
+        self._refused = None if accepted else conditions
+        return accepted
+
+    def _put(self, condition: _Condition, *, release: bool = False) -> bool:
+        held = {} if release else {"owner": self.owner, "token": self.token, "holder": self._holder}
         # The time gives each write a new ETag.
-        body = json.dumps({"format_version": FORMAT_VERSION, "time": time.time()} | holder)
+        body = json.dumps({"format_version": FORMAT_VERSION, "time": time.time()} | held)
         client = s3_client()
-        try:
-            client.put_object(Bucket=bucket, Key=key, Body=body.encode(), **condition)
-        except client.exceptions.ClientError as error:
-            code = error.response["Error"]["Code"]
-            if code == "NotImplemented" and condition:  # a store without conditional writes
-                return self._put({}, release)
-            if code not in _LOST_THE_RACE:
-                raise
-            return False
+        request = bucket_and_key(self.location) | (condition if self._conditional else {})
+        with s3_errors(self.location):
+            try:
+                client.put_object(**request, Body=body.encode())
+            except client.exceptions.ClientError as error:
+                code = error.response["Error"]["Code"]
+                if code == "NotImplemented" and self._conditional:  # as Aliyun OSS answers
+                    self._conditional = False
+                    return self._put(condition, release=release)
+                if code not in _LOST_THE_RACE:
+                    raise
+                return False
         return True
 
 
