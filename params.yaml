@@ -143,6 +143,8 @@ nightly:
   model: "champion"
   # How long to wait before each new attempt, when S3 or the registry cannot be reached.
   retry_seconds: [5, 20, 60]
+  # Warn when no file has arrived for so long. 60 lets a weekend pass. Null: never.
+  silence_hours: 60
 
 # When `pairflow schedule` runs the flows.
 schedule:

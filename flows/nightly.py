@@ -1,7 +1,10 @@
 """The nightly flow: each new or changed file of the inbox, scored once."""
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
 
 from prefect import Task, flow, get_run_logger, task
 from prefect.artifacts import create_table_artifact
@@ -17,10 +20,10 @@ from pairflow.errors import InputError, PairflowError
 from pairflow.flows.hooks import tell_outcome
 from pairflow.flows.runtime.lifeline import end_with_parent
 from pairflow.flows.runtime.submitting import submit_each
-from pairflow.nightly.inbox import Pending, find_pending, into_shards
-from pairflow.nightly.shard import Outcome, Run
-from pairflow.nightly.tally import Tally
-from pairflow.progress import say
+from pairflow.nightly import runs
+from pairflow.nightly.inbox import Places
+from pairflow.nightly.shard import Outcome, Pending, Run, into_shards
+from pairflow.progress import Progress, say
 from pairflow.scoring.manifests import RunManifest
 from pairflow.storage.lease import LeaseLostError
 from pairflow.tasks import nightly as steps
@@ -29,7 +32,6 @@ from pairflow.workspace import Workspace
 
 DRIFT_EVENT = "pairflow.drift.detected"
 _SHARDS_AT_ONCE = 3  # one reads, one is in the model, and one writes
-_FAILURES_SHOWN = 10
 
 
 class FailedFilesError(PairflowError):
@@ -37,12 +39,7 @@ class FailedFilesError(PairflowError):
 
     def __init__(self, summary: RunManifest) -> None:
         self.summary = summary
-        shown = list(summary.failures.items())[:_FAILURES_SHOWN]
-        super().__init__(
-            f"{len(summary.failures):,} of the inbox's files could not be scored. "
-            "Mend or replace them, and the next run takes them."
-            + "".join(f"\n  {name}: {why}" for name, why in shown)
-        )
+        super().__init__(runs.describe_failures(summary))
 
 
 @flow(name="nightly", persist_result=False, on_completion=[tell_outcome], on_failure=[tell_outcome])
@@ -55,31 +52,50 @@ def nightly_flow(
 ) -> RunManifest:
     """Scores the inbox's new and changed files. Parameters left empty come from params.yaml."""
     end_with_parent()
-    workspace = Workspace.open(folder)
-    settings = workspace.settings.nightly
-    source, target = steps.choose_folders(workspace, inbox, output)
-    retried: Callable = task(
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        retries=len(settings.retry_seconds),
-        retry_delay_seconds=settings.retry_seconds or None,
-        retry_condition_fn=_is_transient,
-    )
-    with ExitStack() as held:
+    workspace, record = Workspace.open(folder), RunManifest()
+    with ExitStack() as held, runs.recording_failure(workspace, inbox, output, record):
+        places, step = Places.of(workspace, inbox, output), partial(_step, workspace)
 
         def take_turn() -> Run:
-            return held.enter_context(steps.start_run(workspace, source, target))
+            return held.enter_context(steps.start_run(workspace, places))
 
-        run = retried(take_turn)()
-        pinned = retried(steps.pin_model)(workspace, model or settings.model)
-        rescore_with = pinned.digest if rescore else None
-        pending, unchanged = retried(find_pending)(source, target, rescore_with)
-        outcomes = _score(workspace, run, pinned, pending, retried) if pending else []
-        summary = retried(steps.finish_run)(run, pinned, quote(outcomes), unchanged)
-    _publish_drift(summary)
-    if summary.failures:
-        raise FailedFilesError(summary)
-    return summary
+        run = step(take_turn)
+        pinned = step(steps.pin_model, workspace, model or workspace.settings.nightly.model)
+        run, pending = step(steps.plan_run, workspace, run, pinned, rescore, record)
+        if pending:
+            _score(workspace, run, pinned, pending, record)
+        if pending and run.layout.column_kind != pinned.label_kind:
+            step(steps.align, workspace, run, pinned)  # the last wider labels may have gone
+        silence_is_news = step(runs.save_record, workspace, places, record)
+    runs.announce(workspace, record, silence_is_news=silence_is_news)
+    if record.silent:
+        say(f"warning: {runs.describe_silence(record)}")
+    _publish_drift(record)
+    if record.failures:
+        raise FailedFilesError(record)
+    return record
+
+
+def _as_task(workspace: Workspace, work: Callable) -> Task:
+    """It takes its arguments as one quoted tuple, which Prefect neither walks nor copies."""
+
+    def guarded(arguments: tuple) -> object:
+        with runs.without_user_text():
+            return work(*arguments)
+
+    delays = workspace.settings.nightly.retry_seconds
+    return task(
+        name=work.__name__,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(delays),
+        retry_delay_seconds=delays or None,
+        retry_condition_fn=_is_transient,
+    )(guarded)
+
+
+def _step(workspace: Workspace, work: Callable, *arguments: object) -> Any:
+    return _as_task(workspace, work)(quote(arguments))
 
 
 def _score(
@@ -87,57 +103,72 @@ def _score(
     run: Run,
     model: steps.PinnedModel,
     files: list[Pending],
-    retried: Callable,
-) -> list[Outcome]:
-    tally, outcomes = Tally(files, say), []
-    with _scorers(workspace, run, model, tally, retried) as (score_shard, at_once):
-        scoring = retried(score_shard).with_options(name="score_shard")
-        with ThreadPoolTaskRunner[Outcome](max_workers=at_once) as threads, closing(tally):
-            for shard, future in submit_each(
-                lambda shard: threads.submit(scoring, {"shard": quote(shard)}),
-                into_shards(files, at_once),
-                at_once,
-            ):
-                outcomes.append(future.result())
-                tally.add_files(shard)
-    return outcomes
+    record: RunManifest,
+) -> None:
+    progress, ended = Progress("nightly", "pairs"), threading.Event()
+    size, size_done, files_done, expected = sum(file.entry.size for file in files), 0, 0, 0
+
+    def count_rows(rows: int) -> None:
+        if ended.is_set():  # shards that are still at work stop at their next batch
+            raise InterruptedError
+        progress.step(progress.done + rows, expected)
+
+    with (
+        _scorers(workspace, run, model, count_rows) as (score_shard, at_once),
+        ThreadPoolTaskRunner[Outcome](max_workers=at_once) as threads,
+        ExitStack() as stack,
+    ):
+        stack.callback(ended.set)
+        scoring = _as_task(workspace, score_shard)
+        for shard, future in submit_each(
+            lambda shard: threads.submit(scoring, {"arguments": quote((shard,))}),
+            into_shards(files, at_once),
+            at_once,
+        ):
+            steps.add_outcome(record, model, shard, future.result())
+            files_done += len(shard)
+            size_done += sum(file.entry.size for file in shard)
+            progress.remark = f", {files_done:,} of {len(files):,} files"
+            if size_done * 10 > size:  # a few small files say little of the rest
+                expected = record.rows * size // size_done
 
 
 @contextmanager
 def _scorers(
-    workspace: Workspace, run: Run, model: steps.PinnedModel, tally: Tally, retried: Callable
+    workspace: Workspace, run: Run, model: steps.PinnedModel, count_rows: Callable[[int], None]
 ) -> Iterator[tuple[Callable[[list[Pending]], Outcome], int]]:
     """How to score a shard, and how many can run at once."""
-    scheduler = workspace.settings.compute.scheduler
-    if scheduler and not (run.inbox.is_remote and run.output.is_remote):
+    scheduler, places = workspace.settings.compute.scheduler, run.places
+    if scheduler and not (places.inbox.is_remote and places.output.is_remote):
         say("Scoring on this machine: Dask's workers need the inbox and the output on S3")
         scheduler = None
     if not scheduler:
-        scorer, scratch = steps.load_for(run, model, tally), steps.scratch_folder(workspace)
-        yield (
-            lambda shard: scorer.score(shard, scratch, resume=task_run.get_run_count() > 1),
-            _SHARDS_AT_ONCE,
-        )
+        scorer, scratch = steps.load_for(run, model, count_rows), steps.scratch_folder(workspace)
+
+        def score_shard(shard: list[Pending]) -> Outcome:
+            return scorer.score(shard, scratch, resume=task_run.get_run_count() > 1)
+
+        yield score_shard, _SHARDS_AT_ONCE
         return
     from pairflow.flows.runtime.remote import remote_workers
 
     with (
-        open_exchange(workspace, "nightly", run.output) as exchange,
+        open_exchange(workspace, "nightly", places.output) as exchange,
         remote_workers(scheduler) as workers,
     ):
 
         def score_remotely(shard: list[Pending]) -> Outcome:
             outcome = workers.call(steps.score_on_worker, run, model, exchange, shard)
-            tally.add_pairs(sum(manifest.rows for manifest in outcome.manifests))
+            count_rows(sum(manifest.rows for manifest in outcome.manifests))
             return outcome
 
-        retried(upload_bundle)(model.folder, exchange)
+        _step(workspace, upload_bundle, model.folder, exchange)
         yield score_remotely, workers.count()
 
 
 def _is_transient(task: Task, run: object, state: State) -> bool:
-    error = state.data
-    if not isinstance(error, PairflowError) or isinstance(error, InputError | LeaseLostError):
+    error, lasting = state.data, InputError | LeaseLostError | runs.UnexpectedError
+    if not isinstance(error, PairflowError) or isinstance(error, lasting):
         return False
     say(f"warning: {error}")
     return True
@@ -151,11 +182,9 @@ def _publish_drift(summary: RunManifest) -> None:
         key="pairflow-drift",
         description=f"{summary.profile.pairs:,} new pairs against model {summary.model_version}",
     )
-    if not (marked := summary.marked_shifts):
+    if not summary.marked_shifts:
         return
-    changes = ", ".join(f"{name} {s.reference:g} → {s.current:g}" for name, s in marked.items())
-    warning = f"The new pairs differ markedly from the model's validation pairs: {changes}."
-    get_run_logger().warning(warning)
+    get_run_logger().warning(warning := runs.describe_drift(summary))
     say(f"warning: {warning}")
     emit_event(
         DRIFT_EVENT,

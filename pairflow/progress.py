@@ -37,21 +37,25 @@ class Progress:
     def __init__(self, name: str, unit: str) -> None:
         self.remark = ""
         self._name, self._unit = name, unit
-        self._done = self._first_done = 0
+        self.done = self._first_done = 0
         self._started = self._said = 0.0
 
     def watch(self, more: int, left: int | None) -> None:
-        self.step(self._done + more, self._done + more + (left or 0))
+        self.step(self.done + more, 0 if left is None else self.done + more + left)
 
     def step(self, done: int, planned: int) -> None:
+        """`planned` is below `done` while the whole is not known."""
         now = time.monotonic()
-        if not self._started or done < self._done:  # the work has begun, or begun again
+        if not self._started or done < self.done:  # the work has begun, or begun again
             self._started, self._said, self._first_done = now, now, done
-        self._done = done
+        self.done = done
         if now - self._said < _SECONDS_BETWEEN_LINES or done == self._first_done:
             return
         self._said = now
         rate = (done - self._first_done) / (now - self._started)
-        left = timedelta(seconds=round((planned - done) / rate))
-        speed = f"{rate:,.{0 if rate >= 10 else 2}f} {self._unit}/s, about {left} left"
-        say(f"{self._name}: {done / planned:.0%}, {speed}{self.remark}")
+        speed = f"{rate:,.{0 if rate >= 10 else 2}f} {self._unit}/s"
+        if planned < done:
+            say(f"{self._name}: {done:,} {self._unit}, {speed}{self.remark}")
+        else:
+            left = timedelta(seconds=round((planned - done) / rate))
+            say(f"{self._name}: {done / planned:.0%}, {speed}, about {left} left{self.remark}")

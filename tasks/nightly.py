@@ -1,24 +1,26 @@
 """The steps of a nightly run."""
 
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.bundles.manifest import Manifest
 from pairflow.bundles.transfer import cached_bundle
+from pairflow.data.labels import LabelKind
 from pairflow.evaluation.drift import Profile, Reference
-from pairflow.nightly.inbox import Pending, check_folders
-from pairflow.nightly.shard import Outcome, Run, ShardScorer
-from pairflow.nightly.tally import Tally
+from pairflow.nightly.inbox import Places, Survey
+from pairflow.nightly.journal import finish_changes
+from pairflow.nightly.layout import Layout
+from pairflow.nightly.output import align_output
+from pairflow.nightly.runs import earlier_runs, new_run_name, without_user_text
+from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending
+from pairflow.pair_tasks.catalog import load_task
 from pairflow.progress import say
-from pairflow.registry.history import now
 from pairflow.registry.refs import resolve_ref
-from pairflow.scoring.manifests import RUNS, RunManifest, printable
+from pairflow.scoring.manifests import RunManifest, printable
 from pairflow.scoring.scorer import Scorer
 from pairflow.storage.folders import Folder
 from pairflow.storage.lease import hold_lease, hold_lock
@@ -34,22 +36,14 @@ class PinnedModel:
     folder: Path
     version: str
     digest: str
+    label_kind: LabelKind
 
 
 def pin_model(workspace: Workspace, ref: str) -> PinnedModel:
     folder, version = resolve_ref(ref, workspace.folder)
     manifest = Manifest.verify(folder)
-    return PinnedModel(folder, manifest.version_name(version), manifest.digest)
-
-
-def choose_folders(
-    workspace: Workspace, inbox: str | None, output: str | None
-) -> tuple[Folder, Folder]:
-    settings = workspace.settings.nightly
-    source = Folder.at(workspace.locate(inbox or settings.inbox))
-    target = Folder.at(workspace.locate(output or settings.output))
-    check_folders(source, target)
-    return source, target
+    kind = load_task(manifest.task).label_kind
+    return PinnedModel(folder, manifest.version_name(version), manifest.digest, kind)
 
 
 def scratch_folder(workspace: Workspace) -> Path:
@@ -57,34 +51,49 @@ def scratch_folder(workspace: Workspace) -> Path:
 
 
 @contextmanager
-def start_run(workspace: Workspace, inbox: Folder, output: Folder) -> Iterator[Run]:
-    """Waits for any other run of this workspace or into this output, and clears what one left."""
+def start_run(workspace: Workspace, places: Places) -> Iterator[Run]:
+    """Waits for any other run of this workspace or into this output, and ends what one left."""
 
     def on_wait() -> None:
         say("Waiting for another nightly run to finish")
 
     with (
         hold_lock(workspace.runtime / "nightly.lock", on_wait),
-        hold_lease(output, workspace.runtime, on_wait) as lease,
+        hold_lease(places.output, workspace.runtime, on_wait) as lease,
     ):
         fresh_folder(scratch_folder(workspace))
-        if not output.is_remote:
-            for partial in Path(output.location).rglob(f".{'[0-9a-f]' * 32}.part"):
+        if not places.output.is_remote:
+            for partial in Path(places.output.location).rglob(f".{'[0-9a-f]' * 32}.part"):
                 partial.unlink()
+        finish_changes(lease, scratch_folder(workspace))
         settings = workspace.settings
-        yield Run(
-            f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{uuid.uuid4().hex[:6]}",
-            inbox,
-            printable(inbox.location.removeprefix(f"{workspace.folder}/")),
-            lease,
-            settings.nightly.format,
-            settings.read,
-            settings.compute.workers,
-        )
+        layout = Layout(settings.nightly.format)
+        yield Run(new_run_name(), places, lease, layout, settings.read, settings.compute.workers)
 
 
-def load_for(run: Run, model: PinnedModel, tally: Tally) -> ShardScorer:
-    return ShardScorer(run, *_load(model), tally.add_pairs)
+def align(workspace: Workspace, run: Run, model: PinnedModel) -> tuple[Run, Survey]:
+    """Makes the output ready for this model's scores, whose layout the returned run has."""
+    finish_changes(run.lease, scratch := scratch_folder(workspace))
+    survey, least = Survey.take(run.places), replace(run.layout, column_kind=model.label_kind)
+    return replace(run, layout=align_output(survey, run.lease, least, scratch)), survey
+
+
+def plan_run(
+    workspace: Workspace, run: Run, model: PinnedModel, rescore: bool, record: RunManifest
+) -> tuple[Run, list[Pending]]:
+    record.run, record.model_version, record.model_digest = run.name, model.version, model.digest
+    run, survey = align(workspace, run, model)
+    pending = find_pending(survey, model.digest if rescore else None)
+    record.unchanged = len(survey.files) - len(pending)
+    # A run that was killed told nobody of the files that had failed in it.
+    told = max((r.run for r in earlier_runs(workspace, run.places) if not r.error), default="")
+    failed = survey.read(each for each in survey.current() if each.failed).values()
+    record.failures = {m.input: str(m.failure) for m in failed if m.run > told} | survey.unreadable
+    return run, pending
+
+
+def load_for(run: Run, model: PinnedModel, count_rows: Callable[[int], None]) -> ShardScorer:
+    return ShardScorer(run, *_load(model), count_rows)
 
 
 def score_on_worker(
@@ -95,34 +104,28 @@ def score_on_worker(
         fresh_folder(cache)  # a worker keeps only the model in use
     model = replace(model, folder=cached_bundle(bundle, model.digest, cache))
     scorer = ShardScorer(replace(run, threads=machine.threads), *_load(model))
-    # A worker cannot tell whether another died on this shard.
-    return scorer.score(files, machine.folder, resume=True)
+    with without_user_text():
+        # A worker cannot tell whether another died on this shard.
+        return scorer.score(files, machine.folder, resume=True)
 
 
-def finish_run(
-    run: Run, model: PinnedModel, outcomes: list[Outcome], unchanged: int
-) -> RunManifest:
-    manifests = [manifest for outcome in outcomes for manifest in outcome.manifests]
-    failures = {manifest.input: manifest.failure for manifest in manifests if manifest.failure}
-    profile = Profile.total(manifest.profile for manifest in manifests)
-    summary = RunManifest(
-        run=run.name,
-        finished=now(),
-        inbox=run.inbox_name,
-        output=printable(run.output.location),
-        model_version=model.version,
-        model_digest=model.digest,
-        files=len(manifests) - len(failures),
-        unchanged=unchanged,
-        failures=failures | {name: why for each in outcomes for name, why in each.left.items()},
-        rows=sum(manifest.rows for manifest in manifests),
-        errors=sum(manifest.errors for manifest in manifests),
-        profile=profile,
-        drift=Reference.load(model.folder).compare(profile),
-    )
-    if manifests:
-        summary.write(run.output, f"{RUNS}/{run.name}.json")
-    return summary
+def add_outcome(
+    record: RunManifest, model: PinnedModel, files: list[Pending], outcome: Outcome
+) -> None:
+    new = {printable(file.entry.name) for file in files if file.is_new}
+    for manifest in outcome.manifests:
+        record.failures.pop(manifest.input, None)
+        if manifest.failure:
+            record.failures[manifest.input] = manifest.failure
+        if manifest.input in new:
+            record.last_arrival = manifest.finished
+        record.files += not manifest.failure
+        record.rows += manifest.rows
+        record.errors += manifest.errors
+        record.cut += manifest.cut
+    record.failures |= outcome.left
+    record.profile = Profile.total(each.profile for each in (record, *outcome.manifests))
+    record.drift = Reference.load(model.folder).compare(record.profile)
 
 
 @lru_cache(maxsize=1)

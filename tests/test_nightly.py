@@ -1,64 +1,40 @@
-import hashlib
 import io
 import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pandas as pd
 import pytest
+from nightly_site import ROWS, Site, pairs_file
 from services import free_port, wait_for
 from workspaces import edit_params, pairflow
 
 from pairflow import load
 from pairflow.data import reader
 from pairflow.errors import InputError, PairflowError
-from pairflow.nightly.inbox import find_pending
-from pairflow.sample import NEW_PAIRS, PAIRS
-from pairflow.scoring.manifests import list_manifests, list_runs, manifest_name
+from pairflow.nightly import runs, shard
+from pairflow.nightly.inbox import Places, Survey
+from pairflow.sample import PAIRS
+from pairflow.scoring.manifests import FileManifest, last_run, list_manifests, list_runs
+from pairflow.scoring.scorer import Scorer
 from pairflow.storage import lease
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
-HEADER, *ROWS = NEW_PAIRS.read_bytes().splitlines(keepends=True)
-
-
-def pairs_file(start, stop):
-    return HEADER + b"".join(ROWS[start:stop])
-
-
-class Site:
-    """A trained workspace with its inbox and output."""
-
-    def __init__(self, folder, root):
-        self.folder, self.inbox, self.output = folder, root / "in", root / "out"
-        places = {"inbox": self.inbox.location, "output": self.output.location}
-        edit_params(folder, nightly=places | {"retry_seconds": [0]})
-
-    def run(self, **options):
-        from pairflow.flows.nightly import nightly_flow
-
-        return nightly_flow(str(self.folder), **options)
-
-    def manifests(self):
-        return {each.input: each for each in list_manifests(Workspace(self.folder))}
-
-    def scores(self, name):
-        manifest = self.manifests()[name]
-        content = self.output.read(manifest.scores)
-        assert hashlib.sha256(content).hexdigest() == manifest.checksum
-        return pd.read_parquet(io.BytesIO(content))
+_NEWEST = {"sort": "TIMESTAMP_DESC", "limit": 20}
 
 
 @pytest.fixture
-def local(trained_copy, tmp_path, prefect_api):
-    return Site(trained_copy, Folder.at(str(tmp_path)))
+def local(released_workspace, tmp_path, prefect_api):
+    return Site(released_workspace, Folder.at(str(tmp_path)))
 
 
 @pytest.fixture
-def on_s3(trained_copy, bucket, prefect_api):
-    return Site(trained_copy, Folder.at(bucket))
+def on_s3(released_workspace, bucket, prefect_api):
+    return Site(released_workspace, Folder.at(bucket))
 
 
 @pytest.fixture(params=["local", "on_s3"])
@@ -72,13 +48,12 @@ def test_each_new_or_changed_file_is_scored_once(site):
         "b/same.tsv": pairs_file(5, 12) + b"x\t\t\n",
         "b/same.csv": "text_a,text_b\n怎么还款,如何还款\n".encode(),
         "一月/问题 +%.tsv": pairs_file(12, 15),
-        "header-only.tsv": HEADER,
     }
     for name, content in (files | {".hidden": b"x", "up.tsv.part": b"x", "_SUCCESS": b""}).items():
         site.inbox.write(name, content)
     inputs = site.inbox.entries()
     run = site.run()
-    assert (run.files, run.rows, run.errors) == (5, 17, 1)
+    assert (run.files, run.rows, run.errors) == (4, 17, 1)
     assert site.inbox.entries() == inputs
     assert set(site.manifests()) == set(files)
     given = pd.read_csv(io.BytesIO(files["b/same.tsv"]), sep="\t", dtype=str)
@@ -86,19 +61,20 @@ def test_each_new_or_changed_file_is_scored_once(site):
     assert scores["id"].tolist() == given["id"].tolist()
     assert scores["score"][:-1].tolist() == pytest.approx(expected["score"][:-1].tolist(), abs=1e-4)
 
-    written = site.output.entries()
     site.inbox.write("b/same.csv", files["b/same.csv"])  # touched, not changed
-    assert (site.run().files, site.output.entries()[1:]) == (0, written[1:])
+    assert site.run().files == 0
 
     for content in (pairs_file(20, 22), files["a/same.tsv"]):  # changed, and changed back
         site.inbox.write("a/same.tsv", content)
         assert site.run().files == 1
         assert len(site.scores("a/same.tsv")) == content.count(b"\n") - 1
-    assert len(list_manifests(Workspace(site.folder))) == 5
-    assert [run.rows for run in list_runs(Workspace(site.folder))] == [17, 2, 5]
+    assert len(list_manifests(Workspace(site.folder))) == 4
+    assert [run.rows for run in list_runs(Workspace(site.folder))] == [17, 0, 2, 5]
+    assert [run.rows for run in list_runs(site.workspace, last=3, idle=False)] == [17, 2, 5]
+    assert list_runs(site.workspace, last=1) == [last_run(site.workspace)]
 
 
-def test_a_bad_file_fails_one_run_and_holds_up_no_other(local):
+def test_a_bad_file_fails_one_run_and_holds_up_no_other(local, webhook):
     local.inbox.write("bad.tsv", b"%PDF-1.7")
     local.inbox.write("good.tsv", pairs_file(0, 5))
     done = pairflow(local.folder, "nightly", "--json", code=1)
@@ -108,6 +84,8 @@ def test_a_bad_file_fails_one_run_and_holds_up_no_other(local):
     assert local.run().unchanged == 2
     local.inbox.write("bad.tsv", pairs_file(5, 8))
     assert local.run().rows == 3
+    (message,) = webhook
+    assert "files failed" in message["title"] and "bad.tsv is a PDF" in message["message"]
 
 
 def test_a_long_file_streams_and_a_broken_one_leaves_no_scores(local, monkeypatch):
@@ -132,6 +110,12 @@ def test_rescoring_takes_what_another_model_scored(local):
     assert [e.name for e in local.output.entries() if e.name[0] != "_"] == ["a.tsv.csv"]
 
 
+def test_rescoring_for_another_task_gives_that_tasks_labels(local, released):
+    local.inbox.write("a.tsv", pairs_file(0, 5))
+    local.run(model=str(released / "bundles/ensemble-classify"))
+    assert (local.run(rescore=True).files, local.table()["label"].dtype) == (1, "Int8")
+
+
 def test_a_file_replaced_during_a_run_is_scored_as_it_was_read(site, monkeypatch):
     site.inbox.write("a.tsv", pairs_file(0, 2))
     fetch = Folder.fetch
@@ -151,20 +135,25 @@ def test_a_file_replaced_during_a_run_is_scored_as_it_was_read(site, monkeypatch
 def test_a_transient_error_is_retried_without_scoring_twice(on_s3, monkeypatch):
     for number in range(6):
         on_s3.inbox.write(f"{number}.tsv", pairs_file(number, number + 1))
-    upload, uploaded, failures = Folder.upload, [], ["2.tsv.parquet"]
+    upload, failures = Folder.upload, ["2.tsv.parquet"]
+    score_rows, scored = Scorer.score_rows, []
 
     def flaky(folder, name, source):
         if name in failures:
             raise PairflowError(failures.pop())
-        uploaded.append(name)
         upload(folder, name, source)
 
+    def counted(scorer, rows):
+        scored.extend(rows["id"])
+        return score_rows(scorer, rows)
+
     monkeypatch.setattr(Folder, "upload", flaky)
-    assert on_s3.run().files == len(uploaded) == 6
+    monkeypatch.setattr(Scorer, "score_rows", counted)
+    assert on_s3.run().files == len(scored) == len(on_s3.rows()) == 6
     assert not failures
 
 
-def test_wrong_places_fail_at_once(on_s3, monkeypatch, capsys):
+def test_wrong_places_fail_at_once_and_are_recorded(on_s3, monkeypatch, capsys, webhook):
     for options, message in [
         ({"inbox": "s3://no-such-bucket/in"}, "bucket does not exist"),
         ({"output": "s3://no-such-bucket"}, "bucket does not exist"),
@@ -174,25 +163,28 @@ def test_wrong_places_fail_at_once(on_s3, monkeypatch, capsys):
     ]:
         with pytest.raises(InputError, match=message):
             on_s3.run(**options)
+        assert message in last_run(on_s3.workspace).error and message in webhook.pop()["message"]
+    assert [bool(run.error) for run in list_runs(on_s3.workspace)] == [True] * 3
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(InputError, match="credentials"):
         on_s3.run()
     assert "warning" not in capsys.readouterr().err
 
 
-def test_a_prefect_server_that_is_down_is_named_without_its_password(trained, monkeypatch):
+def test_a_prefect_server_that_is_down_is_named_without_its_password(
+    released_workspace, monkeypatch
+):
     monkeypatch.setenv("PREFECT_API_URL", f"http://me:hunter2@127.0.0.1:{free_port()}/api")
-    said = pairflow(trained, "nightly", code=1).stderr
+    said = pairflow(released_workspace, "nightly", code=1).stderr
     assert "did not answer" in said and "hunter2" not in said
+    assert list_runs(Workspace(released_workspace))[-1].error in said
 
 
-def test_odd_names_stay_inside_the_output(on_s3, local, tmp_path):
-    long = "长" * 100
-    on_s3.inbox.write(f"{long[:80]}.tsv", pairs_file(0, 1))
+def test_odd_names_stay_inside_the_output(on_s3, local):
+    on_s3.inbox.write(f"{'长' * 80}.tsv", pairs_file(0, 1))
     local.inbox.write(os.fsdecode("问题.tsv".encode("gbk")), pairs_file(1, 2))
     assert local.run().files == local.run(inbox=on_s3.inbox.location).files == 1
-    assert len(pd.read_parquet(local.output.location)) == 2
-    assert ".." not in manifest_name("../..//a.tsv", "etag").split("/")
+    assert (local.run().files, len(local.table())) == (0, 2)
 
 
 def test_two_inboxes_cannot_overwrite_each_other(local, tmp_path):
@@ -208,24 +200,27 @@ def test_more_keys_than_one_listing_holds(bucket):
     inbox, output = Folder.at(f"{bucket}/in"), Folder.at(f"{bucket}/in/out")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: inbox.write(f"{number:04}", b""), range(1003)))
-    output.write(manifest_name("1001", inbox.entries()[1001].stamp), b"{}")
-    pending, unchanged = find_pending(inbox, output, None)
-    assert (len(pending), unchanged, pending[-1].entry.name) == (1002, 1, "1002")
+    done = FileManifest(input="1001", stamp=inbox.entries()[1001].stamp)
+    output.write(done.name, done.to_bytes())
+    pending = shard.find_pending(Survey.take(Places(inbox, output, "in")), None)
+    assert [len(pending), pending[-1].entry.name] == [1002, "1002"]
 
 
-def test_a_moved_workspace_scores_only_what_is_new(trained_copy, prefect_api, tmp_path):
+def test_a_moved_workspace_scores_only_what_is_new(released_workspace, prefect_api, tmp_path):
     from pairflow.flows.nightly import nightly_flow
 
-    Folder.at(str(trained_copy)).write("inbox/a.tsv", pairs_file(0, 5))
-    nightly_flow(str(trained_copy))
-    moved = shutil.copytree(trained_copy, tmp_path / "别处")
-    shutil.rmtree(trained_copy)
+    Folder.at(str(released_workspace)).write("inbox/a.tsv", pairs_file(0, 5))
+    nightly_flow(str(released_workspace))
+    moved = shutil.copytree(released_workspace, tmp_path / "别处")
+    shutil.rmtree(released_workspace)
     (moved / "inbox/b.tsv").write_bytes(pairs_file(5, 8))
     run = nightly_flow(str(moved))
-    assert (run.rows, run.unchanged) == (3, 1)
+    assert (run.rows, run.unchanged) == (3, 5)
 
 
-def test_marked_drift_is_a_warning_an_artifact_and_an_event(local, prefect_api, capsys):
+def test_marked_drift_is_a_warning_an_artifact_an_event_and_a_message(
+    local, prefect_api, capsys, webhook
+):
     local.inbox.write("usual.tsv", b"".join(PAIRS.read_bytes().splitlines(True)[:1201]))
     assert len((run := local.run()).drift) == 4 and not run.marked_shifts
     foreign = "".join(f"鲸鱼{n}\t{'蝴蝶翩翩起舞' * 9}\n" for n in range(150))
@@ -234,6 +229,7 @@ def test_marked_drift_is_a_warning_an_artifact_and_an_event(local, prefect_api, 
     assert {"length", "unknown_token_rate"} <= set(run.marked_shifts)
     assert local.manifests()["foreign.tsv"].drift == run.drift
     assert "differ markedly" in capsys.readouterr().err
+    assert ["unknown_token_rate" in message["message"] for message in webhook] == [True]
     artifact = httpx.get(f"{prefect_api}/artifacts/pairflow-drift/latest").json()
     assert str(run.drift["length"].current) in artifact["data"]
 
@@ -243,6 +239,71 @@ def test_marked_drift_is_a_warning_an_artifact_and_an_event(local, prefect_api, 
         return run.run in [event["payload"]["run"] for event in events]
 
     wait_for(emitted, "the drift event", 60)
+
+
+def test_a_silent_inbox_is_announced_once_in_each_period(local, webhook, monkeypatch):
+    def run_after(hours):
+        later = datetime.now(UTC) + timedelta(hours=hours)
+        monkeypatch.setattr(runs, "now", lambda: later.isoformat(timespec="seconds"))
+        return local.run(rescore=True).silent, len(webhook)
+
+    os.mkdir(local.inbox.location)  # noqa: PTH102
+    seen = [run_after(hours) for hours in (-200, -150, -130, -110, -70)]
+    assert seen == [(False, 0), (False, 0), (True, 1), (True, 1), (True, 2)]
+    assert "no new file" in webhook[0]["message"] and not last_run(local.workspace).last_arrival
+    local.inbox.write("a.tsv", pairs_file(0, 2))
+    assert run_after(0) == (False, 2)
+    shutil.rmtree(local.workspace.runtime)  # as on a machine that is new each night
+    assert run_after(61) == (True, 3)
+    assert last_run(local.workspace).last_arrival == local.manifests()["a.tsv"].finished
+    local.edit(silence_hours=None)
+    assert run_after(500) == (False, 3)
+
+
+def test_users_text_reaches_no_record_log_or_message(
+    local, prefect_variables, tmp_path_factory, webhook, monkeypatch, capfd, caplog
+):
+    secret = "S3cr" + "etWord"  # apart, or a traceback's source line could hold it
+    for name, text in {
+        "good.csv": f"text_a,text_b\n{secret},{secret}\n",
+        "one-column.txt": f"{secret}\n{secret} again\n",
+        "blank.csv": f"id,text_a,text_b,{secret}\n1,{secret},,x\n",
+        "unnamed.csv": f"{secret} 1,{secret} 2,{secret} 3,{secret} 4\n" * 3,
+        "broken.json": f'[{{"text_a": "{secret}", {secret}',
+        "crash.csv": f"text_a,text_b\n{secret},crash\n",
+    }.items():
+        local.inbox.write(name, text.encode())
+    open_pairs = shard.open_pairs
+
+    def crash(*arguments):
+        raise KeyError(secret)
+
+    def open_or_crash(path, *arguments, **options):
+        return (
+            crash()
+            if b"crash" in Folder("").read(path)
+            else open_pairs(path, *arguments, **options)
+        )
+
+    monkeypatch.setattr(shard, "open_pairs", open_or_crash)
+    with monkeypatch.context() as patch, pytest.raises(PairflowError, match="unexpected KeyError"):
+        patch.setattr(Scorer, "score_rows", crash)
+        local.run()
+    with pytest.raises(PairflowError):
+        local.run()
+    assert {"crash.csv", "one-column.txt", "blank.csv"} <= set(last_run(local.workspace).failures)
+
+    def logged():
+        logs = httpx.post(f"{prefect_variables['PREFECT_API_URL']}/logs/filter", json=_NEWEST)
+        return "crash.csv" in logs.text
+
+    wait_for(logged, "Prefect's log of the failure", 60)
+    stores = [*tmp_path_factory.getbasetemp().glob("prefect*/.pairflow"), local.workspace.runtime]
+    files = [path for folder in stores for path in folder.rglob("*") if path.is_file()]
+    assert any(b"unexpected KeyError" in path.read_bytes() for path in files if ".db" in path.name)
+    assert not [path for path in files if secret.encode() in path.read_bytes()]
+    assert not [e for e in local.output.entries() if secret.encode() in local.output.read(e.name)]
+    assert secret not in f"{webhook}{capfd.readouterr()}{caplog.text}"
 
 
 def test_one_machine_at_a_time_holds_a_prefix(bucket, tmp_path, monkeypatch):

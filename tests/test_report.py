@@ -13,7 +13,7 @@ from pairflow.pair_tasks.match import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.report.page import VALIDATION_FILE, write_report
 from pairflow.report.validation import by_length, marked_mistakes
-from pairflow.scoring.manifests import RUNS, RunManifest
+from pairflow.scoring.manifests import RunManifest
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
@@ -22,7 +22,7 @@ MARKUP = '</script><img src="x" onerror="document.title=1">{{ 7*7 }}花呗'
 
 @pytest.fixture(scope="module")
 def eventful(trained, tmp_path_factory):
-    """A workspace with markup in every place that users' text reaches, and two nightly runs."""
+    """A workspace with markup in every place that users' text reaches, and some nightly runs."""
     folder = tmp_path_factory.mktemp("report")
     shutil.copy(trained / "params.yaml", folder)
     reports = shutil.copytree(trained / "reports", folder / "reports")
@@ -33,7 +33,7 @@ def eventful(trained, tmp_path_factory):
     pairs.to_parquet(reports / VALIDATION_FILE)
     (reports / "failures.json").write_text(json.dumps({"mix": MARKUP}))
     for day, drift in ((1, {}), (2, {"positive_rate": (0.3, 0.9)})):
-        RunManifest(
+        run = RunManifest(
             run=str(day),
             finished=f"2030-01-0{day}T02:00:00+00:00",
             inbox=MARKUP,
@@ -48,7 +48,13 @@ def eventful(trained, tmp_path_factory):
                 name: Shift(reference=then, current=now, distance=now - then, marked=True)
                 for name, (then, now) in drift.items()
             },
-        ).write(Folder.at(str(folder / "scores")), f"{RUNS}/{day}.json")
+        )
+        Folder.at(str(folder / "scores")).write(run.name, run.to_bytes())
+    for run in (
+        RunManifest(run="0", finished="2029-12-31T02:00:00+00:00", error=f"No model. {MARKUP}"),
+        RunManifest(run="3", finished="2030-01-03T02:00:00+00:00"),
+    ):
+        Folder.at(str(folder / "scores")).write(run.name, run.to_bytes())
     return Workspace(folder)
 
 
@@ -97,6 +103,7 @@ def test_nightly_runs_show_their_volume_and_marked_drift(page):
     latest = page.locator("#nightly tbody tr").first
     assert "2,468" in latest.inner_text()
     assert latest.locator(".bad").last.inner_text().split() == ["90.0%", "30.0%"]
+    assert "No model." in page.locator("#nightly tbody tr").last.inner_text()
 
 
 def test_training_writes_the_report_and_so_does_the_command(trained, tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -33,12 +34,16 @@ def nightly(
 ) -> None:
     """Score each new or changed file of the inbox, once."""
     from pairflow.flows.runtime.server import prefect_server
+    from pairflow.nightly.runs import recording_failure
+    from pairflow.scoring.manifests import RunManifest
     from pairflow.storage.folders import Folder
 
     workspace = open_workspace(context)
     # As typed, a path starts at the current folder rather than at the workspace.
     inbox, output = (given and Folder.at(given).location for given in (inbox, output))
-    with prefect_server(workspace):
+    with ExitStack() as stack:
+        with recording_failure(workspace, inbox, output, RunManifest()):
+            stack.enter_context(prefect_server(workspace))
         from pairflow.flows.nightly import FailedFilesError, nightly_flow
 
         try:
@@ -58,4 +63,5 @@ def _show(run: RunManifest, as_json: bool) -> None:
         if run.files
         else f"Scored nothing new from {run.inbox}."
     )
-    print(f"{done} Unchanged files: {run.unchanged:,}.", file=sys.stderr)
+    cut = f" Questions longer than the model sees: {run.cut:,}." if run.cut else ""
+    print(f"{done}{cut} Unchanged files: {run.unchanged:,}.", file=sys.stderr)

@@ -1,10 +1,12 @@
-"""Scoring some of an inbox's files, each into its scores and then its manifest."""
+"""Scoring some of an inbox's files, and publishing their scores and manifests as one change."""
 
+import re
 import tempfile
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -13,26 +15,31 @@ import numpy as np
 import pandas as pd
 
 from pairflow.data.reader import BATCH_ROWS, open_pairs
-from pairflow.data.writer import table_writer
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.drift import Profile, Reference
-from pairflow.nightly.inbox import Pending
+from pairflow.nightly.inbox import Places, Survey, content_digests
+from pairflow.nightly.journal import Change, finish_changes
+from pairflow.nightly.layout import Layout
+from pairflow.nightly.runs import describe_unexpected
 from pairflow.registry.history import now
 from pairflow.scoring.manifests import (
     REQUESTS_AT_ONCE,
     FileManifest,
-    manifest_name,
+    Listed,
     output_name,
     printable,
+    short_hash,
 )
 from pairflow.scoring.scorer import Scorer
 from pairflow.settings.reading import ReadSettings
-from pairflow.storage.files import fingerprint
-from pairflow.storage.folders import Folder
+from pairflow.storage.folders import Entry
 from pairflow.storage.lease import Lease
 
 Batch = tuple[pd.DataFrame, np.ndarray]
-"""Rows of scores, and what drift observes of each."""
+"""Rows of scores and, for each, what drift observes and then how many of its texts were cut."""
+
+_SHARD_FILES = 200
+_SHARD_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -40,17 +47,19 @@ class Run:
     """What all the shards of one run share."""
 
     name: str
-    inbox: Folder
-    inbox_name: str
-    """Relative to the workspace where it lies inside, so that it survives a move."""
+    places: Places
     lease: Lease
-    format: str
+    layout: Layout
     read: ReadSettings
     threads: int | None
 
-    @property
-    def output(self) -> Folder:
-        return self.lease.folder
+
+@dataclass(frozen=True)
+class Pending:
+    entry: Entry
+    earlier: list[Listed]
+    """The manifests under its name."""
+    is_new: bool
 
 
 @dataclass
@@ -60,18 +69,70 @@ class Outcome:
     """Why each of these inputs is left for the next run, with no manifest."""
 
 
-@dataclass(frozen=True)
+def find_pending(survey: Survey, rescore_with: str | None) -> list[Pending]:
+    """The new and changed files, in an output that has been aligned.
+
+    Given a model's digest, also the files that failed or that another model scored.
+    """
+    current, by_key = survey.current(), defaultdict(list)
+    for each in survey.listed:
+        by_key[each.key].append(each)
+    manifests = survey.read(current if rescore_with else [])
+    again = {
+        each.key for each, m in manifests.items() if m.failure or m.model_digest != rescore_with
+    }
+    done = {each.key for each in current}
+    return [
+        Pending(entry, by_key[key], key not in done)
+        for key, entry in survey.files.items()
+        if key in again or key not in done
+    ]
+
+
+def into_shards(files: list[Pending], workers: int) -> list[list[Pending]]:
+    """Large enough that small files share batches, and enough of them for every worker."""
+    most_files = min(_SHARD_FILES, -(-len(files) // workers))
+    shards: list[list[Pending]] = []
+    size = 0
+    for file in files:
+        if not shards or len(shards[-1]) == most_files or size + file.entry.size > _SHARD_BYTES:
+            shards.append([])
+            size = 0
+        shards[-1].append(file)
+        size += file.entry.size
+    return shards
+
+
+@dataclass
 class _Copy:
     """An input as it was at one moment, and what becomes of it."""
 
     file: Pending
     path: Path
-    stamp: str
+    scores: Path
     manifest: FileManifest
+    first_fault: str = ""
 
-    @property
-    def scores(self) -> Path:
-        return self.path.with_suffix(".scores")
+    def noting_faults(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for rows in batches:
+            if not self.first_fault and (at := rows["error"].first_valid_index()) is not None:
+                cause = re.sub(r"(?s) \(column .*\)", "", rows["error"][at])  # it quotes a header
+                self.first_fault = f" Line {rows['line'][at]}: {cause}."
+            yield rows
+
+    def fail(self, cause: str) -> None:
+        kept = {
+            "run",
+            "inbox",
+            "input",
+            "etag",
+            "stamp",
+            "content",
+            "model_version",
+            "model_digest",
+        }
+        cause = printable(cause.replace(str(self.path), self.manifest.input))
+        self.manifest = FileManifest(**self.manifest.model_dump(include=kept), failure=cause)
 
 
 @dataclass(frozen=True)
@@ -85,57 +146,64 @@ class ShardScorer:
 
     def score(self, files: list[Pending], scratch: Path, *, resume: bool) -> Outcome:
         """With `resume`, passes over what an earlier attempt of this run has finished."""
-        outcome = Outcome()
+        outcome, name = Outcome(), short_hash(printable(files[0].entry.name))
+        if resume:
+            finish_changes(self.run.lease, scratch, name)
+            files = self._unfinished(files, outcome)
         with (
             tempfile.TemporaryDirectory(dir=scratch) as folder,
             ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool,
         ):
-            if resume:
-                files = self._unfinished(files, outcome)
-            paths = [Path(folder, str(number)) for number in range(len(files))]
-            copies = filter(None, pool.map(lambda f, p: self._fetch(f, p, outcome), files, paths))
-            publishing = [pool.submit(self._publish, copy) for copy in self._score_copies(copies)]
-            try:
-                outcome.manifests += [future.result() for future in publishing]
-            finally:
-                pool.shutdown(cancel_futures=True)
+            change = Change(Path(folder))
+            copies = filter(None, pool.map(lambda file: self._fetch(file, change, outcome), files))
+            for copy in self._score_copies(copies):
+                manifest = copy.manifest
+                manifest.finished = now()
+                # A failure replaces only a failure, so the earlier scores stay.
+                change.delete(*(m.name for m in copy.file.earlier if manifest.scores or m.failed))
+                change.add(manifest, copy.scores)
+                outcome.manifests.append(manifest)
+            change.commit(self.run.lease, name)
         return outcome
 
     def _unfinished(self, files: list[Pending], outcome: Outcome) -> list[Pending]:
-        names = [manifest_name(file.entry.name, file.entry.stamp) for file in files]
-        unfinished = []
-        for file, found in zip(files, FileManifest.read_all(self.run.output, names), strict=True):
-            if found and found.run == self.run.name:
-                outcome.manifests.append(found)
-            else:
-                unfinished.append(file)
-        return unfinished
+        output, keys = self.run.places.output, {output_name(file.entry.name) for file in files}
+        names = [each.name for each in Listed.all_in(output) if each.key in keys]
+        found = FileManifest.read_all(output, names).values()
+        outcome.manifests += [manifest for manifest in found if manifest.run == self.run.name]
+        finished = {manifest.input for manifest in outcome.manifests}
+        return [file for file in files if printable(file.entry.name) not in finished]
 
-    def _fetch(self, file: Pending, path: Path, outcome: Outcome) -> _Copy | None:
-        run, name = self.run, printable(file.entry.name)
+    def _fetch(self, file: Pending, change: Change, outcome: Outcome) -> _Copy | None:
+        places, name, path = self.run.places, printable(file.entry.name), change.new_file()
         try:
-            for earlier in filter(None, (FileManifest.read(run.output, n) for n in file.outdated)):
-                if earlier.inbox != run.inbox_name:
+            for each in file.earlier:
+                earlier = FileManifest.read(places.output, each.name)
+                if earlier and earlier.inbox != places.inbox_name:
                     raise InputError(
                         f"its scores would overwrite those of {earlier.inbox}/{name}. "
                         "Give each inbox its own output."
                     )
-            state = run.inbox.fetch(file.entry.name, path)
+            state = places.inbox.fetch(file.entry.name, path)
         except InputError as error:  # mending a permission changes no ETag, so record nothing
             outcome.left[name] = printable(str(error))
             return None
         if not state:
             return None
         manifest = FileManifest(
-            run=run.name,
-            finished="",
-            inbox=run.inbox_name,
+            run=self.run.name,
+            inbox=places.inbox_name,
             input=name,
+            stamp=state[0],
             etag=state[1],
+            content=state[1],
+            label_kind=self.scorer.task.label_kind,
             model_version=self.scorer.version,
             model_digest=self.scorer.bundle.manifest.digest,
         )
-        return _Copy(file, path, state[0], manifest)
+        with suppress(InputError):  # reading it reports why
+            manifest.content = content_digests(str(path))[0]
+        return _Copy(file, path, change.new_file(), manifest)
 
     def _score_copies(self, copies: Iterable[_Copy]) -> Iterator[_Copy]:
         """A long file streams through alone. Short ones share batches, which is far quicker."""
@@ -155,18 +223,18 @@ class ShardScorer:
         """The rows of a short file. Any other is dealt with here."""
         try:
             with open_pairs(str(copy.path), self.run.read, labelled=False) as opened:
-                batches = iter(opened)
-                first = list(islice(batches, 2))
-                if len(first) == 1:
-                    return first[0]
-                with self._model_turn:
-                    self._write(copy, self._score_rows(chain(first, batches)))
+                batches = copy.noting_faults(opened)
+                if len(first := list(islice(batches, 2))) != 1:
+                    with self._model_turn:
+                        self._write(copy, self._score_rows(chain(first, batches)))
+                copy.manifest.passed_over = list(opened.passed_over)
+                return first[0] if len(first) == 1 else None
         except InputError as error:
-            copy.manifest.failure = str(error).replace(str(copy.path), copy.manifest.input)
+            copy.fail(str(error))
         except (PairflowError, OSError, MemoryError):
             raise  # the machine's trouble, not the file's
         except Exception as error:
-            copy.manifest.failure = printable(f"{type(error).__name__}: {error}")
+            copy.fail(describe_unexpected(error))
         return None
 
     def _score_together(self, files: list[tuple[_Copy, pd.DataFrame]]) -> Iterator[_Copy]:
@@ -185,38 +253,27 @@ class ShardScorer:
         for scored in self.scorer.score_batches(batches, self.run.threads):
             levels = self.scorer.task.levels(scored.scores)
             seen = self.reference.observe(scored.pairs, levels, self.scorer.threshold)
+            texts = scored.pairs.texts
+            cut = (texts.lengths > texts.tokenizer.max_characters).astype(int)
+            seen = np.column_stack([seen, cut[scored.pairs.a] + cut[scored.pairs.b]])
             observed = np.full((len(scored.table), seen.shape[1]), np.nan)
             observed[scored.table["score"].notna().to_numpy()] = seen
             self.count_rows(len(scored.table))
             yield scored.table, observed
 
     def _write(self, copy: _Copy, batches: Iterable[Batch]) -> None:
-        rows, profiles = 0, []
-        with copy.scores.open("wb") as file, closing(table_writer(self.run.format, file)) as writer:
-            for table, observed in batches:
-                writer.write(table)
-                rows += len(table)
-                profiles.append(Profile.of(observed))
-            if not rows:
-                writer.write(self.scorer.score([]))
         manifest = copy.manifest
-        manifest.profile = Profile.total(profiles)
-        manifest.rows, manifest.errors = rows, rows - manifest.profile.pairs
-        manifest.drift = self.reference.compare(manifest.profile)
-        manifest.scores = f"{output_name(copy.file.entry.name)}.{self.run.format}"
-        manifest.checksum = fingerprint(str(copy.scores))
 
-    def _publish(self, copy: _Copy) -> FileManifest:
-        """In an order that leaves no manifest beside scores that it does not describe."""
-        output, manifest = self.run.output, copy.manifest
-        self.run.lease.confirm()
-        for name in copy.file.outdated:
-            earlier = FileManifest.read(output, name)
-            output.delete(name)
-            if manifest.scores and earlier and earlier.scores not in (None, manifest.scores):
-                output.delete(str(earlier.scores))  # in the format that was set then
-        if manifest.scores:
-            output.upload(manifest.scores, copy.scores)
-        manifest.finished = now()
-        manifest.write(output, manifest_name(copy.file.entry.name, copy.stamp))
-        return manifest
+        def tables() -> Iterator[pd.DataFrame]:
+            for table, observed in batches:
+                manifest.profile = Profile.total([manifest.profile, Profile.of(observed[:, :-1])])
+                manifest.cut += int(np.nansum(observed[:, -1]))
+                yield table
+
+        self.run.layout.write(tables(), copy.scores, manifest)
+        manifest.drift = self.reference.compare(manifest.profile)
+        if not manifest.rows:
+            copy.fail(f"{manifest.input} holds no pairs.")
+        elif manifest.errors > manifest.rows / 2:
+            share = f"{manifest.errors:,} of its {manifest.rows:,} rows"
+            copy.fail(f"{manifest.input}: {share} cannot be scored.{copy.first_fault}")

@@ -107,6 +107,6 @@ def _read_json(workspace: Workspace, name: str) -> Any:
 def _read_runs(workspace: Workspace) -> tuple[list[RunManifest], str | None]:
     """The page says why the runs cannot be read, since that must not fail a training run."""
     try:
-        return list_runs(workspace)[-_LATEST_RUNS:], None
+        return list_runs(workspace, last=_LATEST_RUNS, idle=False), None
     except PairflowError as error:
         return [], str(error)

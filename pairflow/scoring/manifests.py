@@ -2,34 +2,48 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import NamedTuple, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
+from pairflow.data.labels import LabelKind
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Profile, Shift
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
-FORMAT_VERSION = 1
-# Readers of Parquet folders pass over names that start with an underscore.
-MANIFESTS, RUNS = "_manifests", "_runs"
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+FORMAT_VERSION = 2
+MANIFESTS, RUNS, LAST_RUN = "_manifests", "_runs", "last-nightly.json"
+FORMATS = ("parquet", "tsv", "csv", "jsonl")
+LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
+"""A column of each kind can hold the labels of those before it."""
 REQUESTS_AT_ONCE = 8
+_IDLE, _FAILED = ".idle.json", "failed"
 _LONGEST_PART_BYTES = 200
+# Readers of a folder skip these beginnings, and make a column of key=value.
+_UNSAFE_PART = re.compile(r"^[_.]|^$|[=\\]|~[0-9a-f]{16}$")
 
 
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
-    run: str
+    run: str = ""
     """The run's start in UTC, and a random ending."""
-    finished: str
-    inbox: str
-    model_version: str
-    model_digest: str
+    finished: str = ""
+    inbox: str = ""
+    """Relative to the workspace where it lies inside, so that it survives a move."""
+    model_version: str = ""
+    model_digest: str = ""
     rows: int = 0
     errors: int = 0
     """Rows that have no score."""
+    cut: int = 0
+    """Questions that were longer than the model sees."""
     profile: Profile = Profile()
     drift: dict[str, Shift] = {}
 
@@ -37,8 +51,8 @@ class Record(BaseModel):
     def marked_shifts(self) -> dict[str, Shift]:
         return {name: shift for name, shift in self.drift.items() if shift.marked}
 
-    def write(self, output: Folder, name: str) -> None:
-        output.write(name, self.model_dump_json(indent=2).encode() + b"\n")
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
 
     @classmethod
     def read(cls, output: Folder, name: str) -> Self | None:
@@ -46,72 +60,141 @@ class Record(BaseModel):
             return None
         try:
             fields = json.loads(content)
-            if fields["format_version"] == FORMAT_VERSION:
+            if fields["format_version"] in range(1, FORMAT_VERSION + 1):
                 return cls.model_validate(fields)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{output.locate(name)} is not a manifest. Delete it.") from None
         raise InputError(
             f"{output.locate(name)} has format {fields['format_version']}, and this pairflow "
-            f"reads format {FORMAT_VERSION}. Upgrade pairflow."
+            f"reads formats up to {FORMAT_VERSION}. Upgrade pairflow."
         )
 
     @classmethod
-    def read_all(cls, output: Folder, names: list[str]) -> list[Self | None]:
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            return list(pool.map(lambda name: cls.read(output, name), names))
+    def read_all(cls, output: Folder, names: Iterable[str]) -> dict[str, Self]:
+        """By name, without those that are gone."""
+        found = at_once(lambda name: (name, cls.read(output, name)), names)
+        return {name: record for name, record in found if record}
 
 
 class FileManifest(Record):
-    """Written last: the scores that it names are whole."""
+    """Of an input's scores, which are whole once it is written, or of an input's failure."""
 
     input: str
-    etag: str
+    etag: str = ""
     """Of the input as it was read: its ETag on S3, otherwise its SHA-256."""
+    stamp: str = ""
+    """What a listing of the inbox showed of it then."""
+    content: str = ""
+    """Its SHA-256 once unpacked, by which it is known under any name."""
     scores: str | None = None
     checksum: str | None = None
     """The SHA-256 of the scores."""
+    label_kind: LabelKind | None = None
+    """Of the model's labels."""
+    column_kind: LabelKind | None = None
+    """Of the column that holds them, which all scores of an output share."""
+    passed_over: list[str] = []
     failure: str | None = None
     """Why the input has no scores."""
 
+    @property
+    def name(self) -> str:
+        """It holds a `Listed`, so that a run reads only the manifests that it may change."""
+        state = _FAILED
+        if self.scores and self.label_kind and self.column_kind:
+            layout = layout_code(self.scores.rpartition(".")[2], self.column_kind)
+            state = f"{LABEL_KINDS.index(self.label_kind)}{layout}"
+        summary = f"{short_hash(self.stamp)}-{short_hash(self.content)}-{state}"
+        return f"{MANIFESTS}/{output_name(self.input)}.{summary}.json"
+
+
+class Listed(NamedTuple):
+    """What a manifest's name says of it. In format 1 it says nothing past the stamp."""
+
+    name: str
+    key: str
+    """The input's `output_name`."""
+    stamp: str
+    content: str = ""
+    state: str = ""
+
+    @classmethod
+    def all_in(cls, output: Folder) -> list[Self]:
+        names = _list_json(output, MANIFESTS)
+        parts = (name.removeprefix(f"{MANIFESTS}/").rsplit(".", 2) for name in names)
+        return [cls(n, p[0], *p[1].split("-")[:3]) for n, p in zip(names, parts, strict=True)]
+
+    @property
+    def failed(self) -> bool:
+        return self.state == _FAILED
+
+    @property
+    def label_kind(self) -> LabelKind | None:
+        return LABEL_KINDS[int(self.state[0])] if self.layout else None
+
+    @property
+    def layout(self) -> str:
+        return "" if self.failed else self.state[1:]
+
 
 class RunManifest(Record):
-    """The totals of a run that had work to do."""
+    """The totals of a run."""
 
-    output: str
-    files: int
+    output: str = ""
+    files: int = 0
     """Those that this run scored."""
-    unchanged: int
-    failures: dict[str, str]
+    unchanged: int = 0
+    failures: dict[str, str] = {}
     """Each failed input's reason."""
+    error: str | None = None
+    """Why the run failed as a whole."""
+    last_arrival: str | None = None
+    """When a run last took a new or changed file."""
+    quiet_since: str | None = None
+    """The last arrival or, if there was none, the first run."""
+    silent: bool = False
+    """Whether that is longer ago than nightly.silence_hours."""
+
+    @property
+    def name(self) -> str:
+        is_idle = not (self.files or self.failures or self.error)
+        return f"{RUNS}/{self.run}{_IDLE if is_idle else '.json'}"
 
 
-def list_runs(workspace: Workspace, output: str | None = None) -> list[RunManifest]:
-    """Each nightly run's volume and drift, oldest first."""
-    folder = Folder.at(output or workspace.locate(workspace.settings.nightly.output))
-    return list(filter(None, RunManifest.read_all(folder, _list_json(folder, RUNS))))
+def list_runs(
+    workspace: Workspace, output: str | None = None, *, last: int | None = None, idle: bool = True
+) -> list[RunManifest]:
+    """The runs' records, oldest first. Only those that are asked for are read."""
+    folder = _output_folder(workspace, output)
+    names = [name for name in _list_json(folder, RUNS) if idle or not name.endswith(_IDLE)]
+    return list(RunManifest.read_all(folder, names[::-1][:last][::-1]).values())
+
+
+def last_run(workspace: Workspace) -> RunManifest | None:
+    """The workspace's own copy, which is there even if the run could not reach its output."""
+    return RunManifest.read(Folder(str(workspace.runtime)), LAST_RUN)
 
 
 def list_manifests(workspace: Workspace, output: str | None = None) -> list[FileManifest]:
-    """The manifest of each input, by name."""
-    folder = Folder.at(output or workspace.locate(workspace.settings.nightly.output))
-    return list(filter(None, FileManifest.read_all(folder, _list_json(folder, MANIFESTS))))
-
-
-def manifest_name(input_name: str, stamp: str) -> str:
-    """With the input's stamp in the name, one listing shows which inputs are done."""
-    return f"{MANIFESTS}/{output_name(input_name)}.{_short_hash(stamp)}.json"
-
-
-def manifests_by_output_name(output: Folder) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name in _list_json(output, MANIFESTS):
-        found.setdefault(name.removeprefix(f"{MANIFESTS}/").rsplit(".", 2)[0], []).append(name)
-    return found
+    """The manifest of each input, by name: that of its failure if it has earlier scores too."""
+    folder = _output_folder(workspace, output)
+    listed = sorted(Listed.all_in(folder), key=lambda each: each.failed)
+    names = {each.key: each.name for each in listed}.values()
+    return sorted(FileManifest.read_all(folder, names).values(), key=lambda each: each.input)
 
 
 def output_name(input_name: str) -> str:
-    """The input's own name, unless that would be too long or would lead out of the folder."""
-    return "/".join(map(_safe_part, input_name.split("/")))
+    """The input's own name, unless that is too long, leaves the folder or misleads readers."""
+    *folders, file = printable(input_name).split("/")
+    # A folder called a.parquet could stand where the scores of a belong.
+    parts = [
+        _safe_part(part, part.rpartition(".")[2] in FORMATS and "." in part) for part in folders
+    ]
+    return "/".join([*parts, _safe_part(file)])
+
+
+def layout_code(format: str, column_kind: LabelKind) -> str:
+    return f"{LABEL_KINDS.index(column_kind)}{format}"
 
 
 def printable(name: str) -> str:
@@ -119,16 +202,24 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def _safe_part(part: str) -> str:
-    fits = printable(part) == part and len(part.encode()) <= _LONGEST_PART_BYTES
-    if fits and part not in ("", ".", "..") and "\\" not in part:
-        return part
-    kept = "".join(character for character in part if character.isalnum())[:40]
-    return f"{kept}~{_short_hash(part)}"
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _short_hash(text: str) -> str:
-    return hashlib.sha256(printable(text).encode()).hexdigest()[:16]
+def at_once(request: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(request, items))
+
+
+def _safe_part(part: str, is_unsafe: bool = False) -> str:
+    if is_unsafe or _UNSAFE_PART.search(part) or len(part.encode()) > _LONGEST_PART_BYTES:
+        kept = re.sub(r"[^\w.]", "-", part).lstrip("_.")[:40]
+        return f"{kept}~{short_hash(part)}"
+    return part
+
+
+def _output_folder(workspace: Workspace, output: str | None) -> Folder:
+    return Folder.at(output or workspace.locate(workspace.settings.nightly.output))
 
 
 def _list_json(output: Folder, subfolder: str) -> list[str]:

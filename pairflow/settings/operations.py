@@ -66,3 +66,5 @@ class NightlySettings(Section):
     """The alias or version that scores them."""
     retry_seconds: list[NonNegativeFloat] = Field(default=[5, 20, 60], max_length=50)
     """How long to wait before each new attempt, when S3 or the registry cannot be reached."""
+    silence_hours: float | None = Field(default=60, gt=0)
+    """Warn when no file has arrived for so long. 60 lets a weekend pass. Null: never."""
