@@ -6,6 +6,7 @@ import os
 
 import pytest
 from s3_imitations import COS, OSS, STORES, moto_app, refusal, store, use_every_call  # noqa: F401
+from workspaces import edit_params, pairflow
 
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage import lease
@@ -162,3 +163,18 @@ def test_a_wrong_setup_is_named(store, tmp_path, monkeypatch):
     monkeypatch.delenv("AWS_CA_BUNDLE")
     with pytest.raises(InputError, match="certificate is not trusted"):
         store.folder.entries()
+
+
+@pytest.mark.parametrize("store", ["127.0.0.1"], indirect=True)
+def test_a_refused_input_holds_up_no_other(store, released, released_workspace, prefect_api):
+    inbox, output = store.folder / "in", store.folder / "out"
+    for name in ("encrypted.tsv", "plain.tsv"):
+        inbox.upload(name, released / "pairs.tsv")
+    disabled = refusal(400, "KMS.DisabledException")
+    store.before = lambda request: request.path.endswith("in/encrypted.tsv") and disabled
+    edit_params(released_workspace, nightly={"inbox": inbox.location, "output": output.location})
+    store.requests.clear()
+    assert "KMS key" in pairflow(released_workspace, "nightly", code=1).stderr
+    assert sum(request.path.endswith("in/encrypted.tsv") for request in store.requests) == 1
+    scores = [entry.name for entry in output.entries() if entry.name.endswith(".parquet")]
+    assert len(scores) == 1 and "plain" in scores[0]
