@@ -9,8 +9,17 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from pairflow.bundles.card import write_card
-from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.card import files_for_tools, write_card
+from pairflow.bundles.manifest import (
+    CARD_FILE,
+    FEATURES_FOLDER,
+    MODEL_FOLDER,
+    TOKENIZER_FILE,
+    Manifest,
+    sealed_files,
+)
+from pairflow.bundles.probes import check_probes, take_probes
+from pairflow.bundles.requirements import installed_versions, model_libraries
 from pairflow.cores import map_in_order
 from pairflow.features.inputs import Inputs
 from pairflow.metrics.calibration import Calibration
@@ -67,24 +76,33 @@ class Bundle:
         scores = map_in_order(self.scores, pairs.chunks(self.chunk_pairs), threads)
         return np.concatenate([self._no_scores(), *watched(scores, len(pairs), watch, len)])
 
+    def _score_texts(self, first: list[str], second: list[str]) -> np.ndarray:
+        return self.scores(self.prepare(first, second))
+
     def _no_scores(self) -> np.ndarray:
         return np.empty((0, self.task.outputs) if self.task.outputs > 1 else 0)
 
     def save(self, folder: Path) -> None:
         """Files already in the folder become part of the bundle."""
-        save_model(self.model, folder / "model")
-        self.tokenizer.save(folder / "tokenizer.json")
+        save_model(self.model, folder / MODEL_FOLDER)
+        self.tokenizer.save(folder / TOKENIZER_FILE)
         if self.featurizer:
-            self.featurizer.save(folder / "features")
-        write_card(self.manifest, folder / "MODEL_CARD.md")
-        self.manifest.seal(folder)
+            self.featurizer.save(folder / FEATURES_FOLDER)
+        write_card(self.manifest, folder / CARD_FILE)
+        libraries = ["pairflow", *model_libraries(sealed_files(folder))]
+        self.manifest.libraries = installed_versions(libraries)
+        self.manifest.seal(folder, take_probes(self._score_texts))
+        for name, text in files_for_tools(self.manifest).items():
+            (folder / name).write_bytes(text.encode())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         manifest = Manifest.verify(folder)
-        model = load_model(folder / "model")
-        tokenizer = Tokenizer.load(folder / "tokenizer.json")
-        return cls(manifest, tokenizer, load_tables(model, folder / "features"), model)
+        model = load_model(folder / MODEL_FOLDER)
+        tokenizer = Tokenizer.load(folder / TOKENIZER_FILE)
+        bundle = cls(manifest, tokenizer, load_tables(model, folder / FEATURES_FOLDER), model)
+        check_probes(bundle._score_texts, manifest, folder)
+        return bundle
 
 
 def load_tables(model: Model, folder: Path) -> Featurizer | None:

@@ -1,8 +1,11 @@
-"""The model card, generated from the manifest."""
+"""What is generated from the manifest: the model card, and the files that MLflow and pip read."""
 
+import json
 from pathlib import Path
+from platform import python_version
 
-from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.manifest import MLFLOW_FILE, REQUIREMENTS_FILE, Manifest
+from pairflow.bundles.requirements import requirements
 from pairflow.pair_tasks.catalog import load_task
 
 
@@ -11,11 +14,11 @@ def write_card(manifest: Manifest, path: Path) -> None:
         f"| {name} | {value:.4f} | {_figure(manifest.test.get(name))} |"
         for name, value in manifest.valid.items()
     ]
-    threshold = manifest.calibration["threshold"]
+    task, threshold = load_task(manifest.task), manifest.calibration["threshold"]
     lines = [
         f"# {manifest.name}",
         "",
-        f"A pairflow `{manifest.architecture}` model. It gives {load_task(manifest.task).meaning}.",
+        f"A pairflow `{manifest.architecture}` model. It gives {task.meaning}.",
         *([] if threshold is None else [f"The label is 1 from a score of {threshold:.4f} up."]),
         "",
         "```python",
@@ -44,6 +47,27 @@ def write_card(manifest: Manifest, path: Path) -> None:
         *(f"- {name}: `{value}`" for name, value in manifest.options.items()),
     ]
     path.write_bytes("\n".join([*lines, ""]).encode())
+
+
+def files_for_tools(manifest: Manifest) -> dict[str, str]:
+    # Not an integer: a blank pair has no label, and MLflow's Spark UDF fails on a missing one.
+    label = "string" if manifest.task["name"] == "classify" else "double"
+    outputs = {"label": label, "score": "double", "model_version": "string", "error": "string"}
+    loader = {"loader_module": "pairflow.mlflow_plugin", "python_version": python_version()}
+    model = {
+        "flavors": {"python_function": loader},
+        "model_uuid": manifest.digest,
+        "signature": {
+            "inputs": _schema({"text_a": "string", "text_b": "string"}, required=True),
+            "outputs": _schema(outputs, required=False),
+        },
+    }
+    # MLflow reads YAML, of which JSON is a part.
+    return {MLFLOW_FILE: json.dumps(model, indent=2), REQUIREMENTS_FILE: requirements(manifest)}
+
+
+def _schema(columns: dict[str, str], *, required: bool) -> str:
+    return json.dumps([{"name": n, "type": t, "required": required} for n, t in columns.items()])
 
 
 def _figure(value: float | None) -> str:

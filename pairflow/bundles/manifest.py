@@ -1,17 +1,28 @@
-"""A bundle's manifest: what the model is, what it came from, and the checksum of each file."""
+"""A bundle's files, and its manifest: what the model is, what it came from, and their checksums."""
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ValidationError
+from typing_extensions import TypedDict
 
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is read too. It has no `libraries` and no `probes`."""
+
 MANIFEST_FILE = "manifest.json"
+CARD_FILE = "MODEL_CARD.md"
+TOKENIZER_FILE = "tokenizer.json"
+MODEL_FOLDER = "model"
+FEATURES_FOLDER = "features"
+# For other tools. They are written anew for each copy, and have no part in the digest.
+MLFLOW_FILE = "MLmodel"
+REQUIREMENTS_FILE = "requirements.txt"
 
 
 class CorruptBundleError(PairflowError):
@@ -26,6 +37,19 @@ class CorruptBundleError(PairflowError):
         )
 
 
+class CalibrationRecord(TypedDict):
+    slope: float
+    intercept: float
+    threshold: float | None
+
+
+class Probe(BaseModel):
+    text_a: str
+    text_b: str
+    scores: list[float]
+    """One, or one for each class."""
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
@@ -36,21 +60,28 @@ class Manifest(BaseModel):
     data_hashes: dict[str, str]
     pairs: dict[str, int]
     task: dict[str, Any]
-    """Its name, and what it learned of the labels."""
-    calibration: dict[str, Any]
+    """Its name, and the fields of that task's class: what it learned of the labels."""
+    calibration: CalibrationRecord
     selected_by: str
     valid: dict[str, float]
     test: dict[str, float]
+    libraries: dict[str, str] = {}
+    """The versions of pairflow and of the libraries that can change a score."""
+    probes: list[Probe] = []
     checksums: dict[str, str] = {}
     digest: str = ""
     """Names the sealed bundle. It is kept as stored, so a field added later renames none."""
 
-    def seal(self, folder: Path) -> None:
+    if TYPE_CHECKING:  # its parts may be given as plain dicts, which pydantic checks
+
+        def __init__(self, **parts: Any) -> None: ...
+
+    def seal(self, folder: Path, probes: Sequence[Probe] = ()) -> None:
         """Writes the manifest, with the checksums of the folder's files and of itself."""
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
-        checksums = {path.relative_to(folder).as_posix(): fingerprint(str(path)) for path in files}
-        content = self.model_dump(exclude={"digest"}) | {"checksums": checksums}
-        sealed = json.dumps(content | {"digest": _digest(content)}, ensure_ascii=False, indent=2)
+        self.format_version, self.probes = FORMAT_VERSION, list(probes)
+        self.checksums = {name: fingerprint(str(folder / name)) for name in sealed_files(folder)}
+        self.digest = _digest(self.model_dump(exclude={"digest"}))
+        sealed = json.dumps(self.model_dump(), ensure_ascii=False, indent=2)
         (folder / MANIFEST_FILE).write_bytes(sealed.encode())
 
     def version_name(self, number: int | None) -> str:
@@ -67,9 +98,9 @@ class Manifest(BaseModel):
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} is missing") from None
         except (ValueError, KeyError, TypeError):
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} cannot be read") from None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{folder} has bundle format {version}, and this pairflow reads format "
+                f"{folder} has bundle format {version}, and this pairflow reads up to format "
                 f"{FORMAT_VERSION}. Upgrade pairflow."
             )
         if digest != _digest(content):
@@ -84,6 +115,11 @@ class Manifest(BaseModel):
             if fingerprint(str(folder / name)) != checksum:
                 raise CorruptBundleError(folder, f"{name} does not match its checksum")
         return manifest
+
+
+def sealed_files(folder: Path) -> list[str]:
+    names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    return sorted(names - {MANIFEST_FILE, MLFLOW_FILE, REQUIREMENTS_FILE})
 
 
 def _digest(content: dict[str, Any]) -> str:

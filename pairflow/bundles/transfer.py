@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from pairflow.bundles.card import files_for_tools
 from pairflow.bundles.manifest import MANIFEST_FILE, CorruptBundleError, Manifest
 from pairflow.errors import InputError
 from pairflow.storage.folders import Folder
@@ -11,7 +12,10 @@ from pairflow.storage.folders import Folder
 
 def upload_bundle(bundle: Path, target: Folder) -> None:
     """The manifest goes last, so that half a copy is no bundle."""
-    for name in [*Manifest.verify(bundle).checksums, MANIFEST_FILE]:
+    manifest = Manifest.verify(bundle)
+    for name, text in files_for_tools(manifest).items():
+        target.write(name, text.encode())
+    for name in [*manifest.checksums, MANIFEST_FILE]:
         target.upload(name, bundle / name)
 
 

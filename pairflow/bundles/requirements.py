@@ -1,0 +1,54 @@
+"""The libraries that a bundle needs to score."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from fnmatch import filter as matching
+from importlib.metadata import PackageNotFoundError, version
+
+from pairflow.bundles.manifest import FEATURES_FOLDER, Manifest
+
+_FOR_WORDS = ["jieba", "pypinyin", "snowballstemmer"]
+_FEATURES = f"{FEATURES_FOLDER}/*"
+_FOR_FILES = {
+    "*.onnx": "onnxruntime",
+    "*/trees.txt": "lightgbm",
+    "*/subwords.json": "tokenizers",
+    _FEATURES: "rapidfuzz",
+}
+# What `score`, `compare` and `match` import, whatever the model.
+_COMMANDS = [
+    *("numpy", "pandas", "pyarrow", "scipy", "sparse-dot-topn", "joblib"),
+    *("chardet", "charset-normalizer", "ijson", "openpyxl", "python-calamine"),
+    *("pydantic", "rich", "ruamel.yaml", "tqdm", "typer"),
+]
+# Later releases of these two are 70 MB larger, which takes a scoring machine past 500 MB.
+_SMALLER = {"pyarrow": ">=20,<22", "onnxruntime": ">=1.25,<1.27"}
+
+
+def installed_versions(names: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for name in names:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
+
+
+def model_libraries(files: Iterable[str]) -> list[str]:
+    """Those whose version can change the scores of a bundle with these files."""
+    files = list(files)
+    for_files = [name for pattern, name in _FOR_FILES.items() if matching(files, pattern)]
+    return ["opencc", *_FOR_WORDS, *for_files]
+
+
+def requirements(manifest: Manifest) -> str:
+    """In the versions that the model was trained with, or else in this machine's."""
+    names = {*_COMMANDS, *model_libraries(manifest.checksums)}
+    if manifest.options.get("tokens") == "char" and not matching(manifest.checksums, _FEATURES):
+        names -= {*_FOR_WORDS}
+    versions = installed_versions(names) | manifest.libraries
+    pins = {name: f"=={number}" for name, number in versions.items()} | _SMALLER
+    lines = [
+        "# pip install --no-compile -r requirements.txt, and then pairflow itself with --no-deps",
+        *(name + pins.get(name, "") for name in sorted(names)),
+    ]
+    return "\n".join([*lines, ""])
