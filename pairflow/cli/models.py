@@ -23,7 +23,8 @@ AliasOption = Annotated[str, typer.Option(help="champion or fast.")]
 @models.command("list")
 def list_versions(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the registered versions."""
-    from pairflow.registry.registry import NO_MODEL, open_registry
+    from pairflow.registry.registry import open_registry
+    from pairflow.registry.versions import NO_MODEL
 
     with open_registry(open_workspace(context)) as registry:
         versions = registry.versions()
@@ -47,7 +48,7 @@ def show(
     context: typer.Context, ref: RefArgument = "champion", as_json: JsonOption = False
 ) -> None:
     """Show a model's card, or with --json its manifest."""
-    from pairflow.bundles.manifest import Manifest
+    from pairflow.bundles.manifest import CARD_FILE, Manifest
     from pairflow.registry.refs import resolve_ref
 
     folder, version = resolve_ref(ref, workspace_folder(context))
@@ -55,7 +56,7 @@ def show(
     if as_json:
         print_json({"version": version, "bundle": str(folder)} | manifest.model_dump())
     else:
-        print((folder / "MODEL_CARD.md").read_text(encoding="utf-8"))
+        print((folder / CARD_FILE).read_text(encoding="utf-8"))
 
 
 @models.command()
@@ -94,7 +95,8 @@ def export(
 @models.command()
 def history(context: typer.Context, as_json: JsonOption = False) -> None:
     """List every promotion, refusal and rollback, with its reason."""
-    from pairflow.registry.registry import NO_MODEL, open_registry
+    from pairflow.registry.registry import open_registry
+    from pairflow.registry.versions import NO_MODEL
 
     with open_registry(open_workspace(context)) as registry:
         events = registry.history()

@@ -5,8 +5,9 @@ from pathlib import Path
 from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError
 from pairflow.registry.history import Event, earlier_versions
-from pairflow.registry.refs import ALIASES, bundle_at
+from pairflow.registry.refs import bundle_at
 from pairflow.registry.registry import open_registry
+from pairflow.registry.versions import ALIASES
 from pairflow.workspace import Workspace
 
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from mlflow.entities import Metric, Param
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from pairflow.bundles.manifest import Manifest
-from pairflow.bundles.transfer import cached_bundle, holds_bundle, upload_bundle
-from pairflow.errors import InputError
+from pairflow.bundles.transfer import holds_bundle, upload_bundle
+from pairflow.progress import say
 from pairflow.registry.history import Event, parse_event, took_effect
-from pairflow.registry.refs import BUNDLES
 from pairflow.registry.store import connect, store_errors
+from pairflow.registry.versions import BUNDLES, Version, find_version, note_versions
 from pairflow.storage.files import is_remote
 from pairflow.storage.folders import Folder
 from pairflow.storage.lease import Lease, hold_lease
@@ -23,25 +22,13 @@ from pairflow.workspace import Workspace
 
 _HISTORY = "history."
 _VALID = "valid_"
-NO_MODEL = "The registry has no model yet. Run `pairflow train` first."
-
-
-@dataclass(frozen=True)
-class Version:
-    number: int
-    candidate: str | None
-    valid: dict[str, float]
-    """The validation metric by which it was selected."""
-    aliases: list[str]
-    created: str
-    digest: str
-    source: str
 
 
 @contextmanager
 def open_registry(workspace: Workspace) -> Iterator["Registry"]:
     with store_errors(workspace):
-        yield Registry(workspace)
+        yield (registry := Registry(workspace))
+        note_versions(workspace, registry.versions)
 
 
 class Registry:
@@ -98,8 +85,9 @@ class Registry:
                 return known[0]
             if not self._model():
                 self._client.create_registered_model(self._name)
-            # A relative source keeps the workspace movable.
-            source = stored.location if stored.is_remote else f"{BUNDLES}/{manifest.digest}"
+            source = stored.location
+            if not stored.is_remote:  # mlflow_plugin.py finds it, also in a moved workspace
+                source = Path(source).as_uri().replace("file:", "pairflow:", 1)
             tags = {
                 "digest": manifest.digest,
                 "candidate": manifest.name,
@@ -136,23 +124,10 @@ class Registry:
         return next((version for version in self.versions() if alias in version.aliases), None)
 
     def find(self, ref: str) -> Version:
-        versions = self.versions()
-        if not versions:
-            raise InputError(NO_MODEL)
-        for version in versions:
-            if ref in (str(version.number), *version.aliases):
-                return version
-        aliases = ", ".join(alias for version in versions for alias in version.aliases)
-        raise InputError(
-            f"The registry has no model {ref}. Give an alias ({aliases or 'none is set'}), a "
-            "version from `pairflow models list`, or the path of a bundle."
-        )
+        return find_version(self.versions(), ref)
 
     def bundle_folder(self, version: Version) -> Path:
-        local = self._workspace.registry / BUNDLES
-        if is_remote(version.source):
-            return cached_bundle(Folder.at(version.source), version.digest, local)
-        return local / version.digest
+        return version.bundle_folder(self._workspace)
 
     def _model(self) -> RegisteredModel | None:
         if not self._client.search_registered_models(f"name = '{self._name}'"):
@@ -167,6 +142,9 @@ class Registry:
     def _experiment_id(self) -> str:
         with self.locked():
             if experiment := self._client.get_experiment_by_name(self._name):
+                if experiment.lifecycle_stage == "deleted":  # it still holds its name
+                    self._client.restore_experiment(experiment.experiment_id)
+                    say(f"The MLflow experiment {self._name} had been deleted, and is restored.")
                 return experiment.experiment_id
             local = (self._workspace.registry / "runs").as_uri()
             artifacts = self._bundles.locate("runs") if self._bundles.is_remote else local
@@ -178,7 +156,7 @@ def _aliases(model: RegisteredModel | None) -> dict[str, int]:
 
 
 def _version(version: ModelVersion, aliases: dict[str, int]) -> Version:
-    number, tags = int(version.version), version.tags
+    number, tags, source = int(version.version), version.tags, str(version.source)
     return Version(
         number,
         tags.get("candidate"),
@@ -186,5 +164,5 @@ def _version(version: ModelVersion, aliases: dict[str, int]) -> Version:
         sorted(alias for alias in aliases if aliases[alias] == number),
         datetime.fromtimestamp(version.creation_timestamp // 1000, UTC).isoformat(),
         tags["digest"],
-        str(version.source),
+        source if is_remote(source) else f"{BUNDLES}/{tags['digest']}",
     )
