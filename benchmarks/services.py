@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
+import httpx
 import psutil
 from commands import SCRIPTS
 
@@ -25,12 +28,14 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def wait_for(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
+def wait_for(
+    condition: Callable[[], object], what: str, seconds: float = 120, pause: float = 0.05
+) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 def answers(address: str) -> bool:
@@ -41,12 +46,72 @@ def answers(address: str) -> bool:
     return True
 
 
+def family(pid: int) -> list[psutil.Process]:
+    root = psutil.Process(pid)
+    return [root, *root.children(recursive=True)]
+
+
 def kill_tree(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
-        root = psutil.Process(pid)
-        for process in [root, *root.children(recursive=True)]:
+        for process in family(pid):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
+
+
+def child_running(pid: int, module: str) -> psutil.Process | None:
+    for process in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if f"pairflow.flows.runtime.{module}" in process.cmdline():
+                return process
+    return None
+
+
+def wait_until_ended(processes: Sequence[psutil.Process], seconds: float = 20) -> None:
+    def ended(process: psutil.Process) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_for(lambda: all(map(ended, processes)), "every process to end", seconds)
+
+
+class Served:
+    """The nightly deployment of a running `pairflow schedule`, through Prefect's API."""
+
+    POLL_OFTEN = MappingProxyType({"PREFECT_RUNNER_POLL_FREQUENCY": "1"})
+
+    def __init__(self, log: Path) -> None:
+        """`log` has the command's output."""
+        wait_for(lambda: "retrain/" in log.read_text(), "the server")
+        address = log.read_text().split("Prefect: ")[1].split()[0]
+        self._client = httpx.Client(base_url=f"{address}/api", trust_env=False, timeout=60)
+        wait_for(self._find, "the deployment")
+        self.deployment = self._find()[0]["id"]
+
+    def ask(self, method: str, path: str, body: object = None) -> httpx.Response:
+        while (answer := self._client.request(method, path, json=body)).status_code == 503:
+            time.sleep(0.1)  # its database is busy
+        return answer.raise_for_status()
+
+    def start_run(self) -> str:
+        """Due now, so that it takes the path of a run that cron has scheduled."""
+        address = f"/deployments/{self.deployment}/create_flow_run"
+        return self.ask("POST", address, {"state": {"type": "SCHEDULED"}}).json()["id"]
+
+    def state(self, run: str) -> str:
+        return self.ask("GET", f"/flow_runs/{run}").json()["state_type"]
+
+    def wait_while(self, run: str, *states: str) -> str:
+        """Returns the state that follows."""
+        wait_for(lambda: self.state(run) not in states, "a run", pause=0.3)
+        return self.state(run)
+
+    def outcome(self, run: str) -> str:
+        return self.wait_while(run, "SCHEDULED", "PENDING", "RUNNING")
+
+    def _find(self) -> list[dict]:
+        nightly = {"flows": {"name": {"any_": ["nightly"]}}}
+        return self.ask("POST", "/deployments/filter", nightly).json()
 
 
 def kill_dask_workers(parents: Sequence[subprocess.Popen[bytes]]) -> None:
@@ -59,7 +124,10 @@ def kill_dask_workers(parents: Sequence[subprocess.Popen[bytes]]) -> None:
 
 @contextmanager
 def running(
-    command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None
+    command: Sequence[object],
+    folder: Path,
+    variables: Mapping[str, str] | None = None,
+    **options: Any,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """In that folder, which also gets its output as `log`."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +135,7 @@ def running(
     with (
         (folder / "log").open("ab") as log,
         subprocess.Popen(
-            list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log
+            list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log, **options
         ) as process,
     ):
         try:

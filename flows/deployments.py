@@ -76,7 +76,7 @@ def deployment_name(workspace: Workspace) -> str:
 
 def serve_deployments(workspace: Workspace) -> None:
     """Until it is interrupted. Needs a Prefect server."""
-    from prefect import Flow, serve
+    from prefect import Flow
     from prefect.client.schemas.objects import ConcurrencyLimitConfig
     from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
@@ -84,22 +84,22 @@ def serve_deployments(workspace: Workspace) -> None:
     from pairflow.flows.nightly import nightly_flow
     from pairflow.flows.retrain import retrain_flow
     from pairflow.flows.runtime.lifeline import as_parent
+    from pairflow.flows.runtime.runner import SettlingRunner
 
     settings = workspace.settings.schedule
     flows: dict[str, Flow] = {"nightly": nightly_flow, "retrain": retrain_flow}
-    deployments: list[Any] = [
-        flows[name].to_deployment(
+    runner = SettlingRunner(workspace)
+    for name, cron in crons(settings).items():
+        deployment: Any = flows[name].to_deployment(
             deployment_name(workspace),
             schedules=[Cron(cron, timezone=settings.timezone)] if cron else [],
             concurrency_limit=ConcurrencyLimitConfig.model_validate(_ONE_AT_A_TIME),
             parameters={"folder": str(workspace.folder)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for name, cron in crons(settings).items()
-    ]
+        runner.add_deployment(deployment)
     with environment(**as_parent()):
-        # Left unpaused, a run that falls due while this is down starts when it is back.
-        serve(*deployments, pause_on_shutdown=False, print_starting_message=False)
+        asyncio.run(runner.start())
 
 
 def render_prefect_yaml(settings: ScheduleSettings, pool: str) -> str:

@@ -7,7 +7,7 @@ import httpx
 import psutil
 import pytest
 from commands import SCRIPTS
-from services import running, wait_for
+from services import family, running, wait_for, wait_until_ended
 from workspaces import edit_params, pairflow
 
 from pairflow.errors import PairflowError
@@ -19,25 +19,14 @@ from pairflow.workspace import Workspace
 CHECKOUT = Path(__file__).parent.parent
 
 
-def family(process):
-    root = psutil.Process(process.pid)
-    return [root, *root.children(recursive=True)]
-
-
 def hosts_listened_on(processes):
     connections = [each for process in processes for each in process.net_connections()]
     return {each.laddr.ip for each in connections if each.status == psutil.CONN_LISTEN}
 
 
 def kill_and_see_all_end(process, processes):
-    def alive(each):
-        try:
-            return each.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
     process.kill()
-    wait_for(lambda: not any(map(alive, processes)), "every process to end", 20)
+    wait_until_ended(processes)
 
 
 def test_a_cron_schedule_fires_by_itself(trained_copy, bucket, tmp_path):
@@ -59,7 +48,7 @@ def test_a_cron_schedule_fires_by_itself(trained_copy, bucket, tmp_path):
         assert [each["global_concurrency_limit"]["limit"] for each in served] == [1, 1]
         zones = [s["schedule"]["timezone"] for each in served for s in each["schedules"]]
         assert zones == ["Asia/Shanghai"]
-        kill_and_see_all_end(process, family(process))
+        kill_and_see_all_end(process, family(process.pid))
     assert list(home.iterdir()) == [home / "log"]
 
 
@@ -69,7 +58,7 @@ def test_a_killed_training_leaves_no_process_and_no_lock(trained_copy, prefect_a
     command = [SCRIPTS / "pairflow", "-C", trained_copy, "train"]
     with running(command, home, {"HOME": str(home)}) as process:
         wait_for(lambda: "trees: training" in (home / "log").read_text(), "training to start")
-        processes = family(process)
+        processes = family(process.pid)
         assert hosts_listened_on(processes) == {"127.0.0.1"}
         with pytest.raises(PairflowError, match="Another run"):
             reproduce(Workspace(trained_copy))

@@ -1,12 +1,15 @@
 """The Dask workers that train candidates."""
 
 import logging
+import signal
+from multiprocessing import resource_tracker
 
 import dask
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
 from pairflow.cores import usable_cores
+from pairflow.flows.runtime import proxies
 from pairflow.models.catalog import Round
 from pairflow.workspace import Workspace
 
@@ -43,6 +46,10 @@ def task_runner(workspace: Workspace, jobs: int) -> TaskRunner:
         return ThreadPoolTaskRunner(max_workers=jobs)  # each thread waits for a remote worker
     setting = "distributed.nanny.pre-spawn-environ"
     dask.config.set({setting: dask.config.get(setting) | _KEEP_FREED_MEMORY | _SLEEP_WHILE_WAITING})
+    # Starting the tracker unblocks Ctrl-C, which would give each worker a traceback to print.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    resource_tracker.ensure_running()
+    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
     return DaskTaskRunner(
         cluster_kwargs={
             "n_workers": count_workers(workspace, jobs),
@@ -52,6 +59,7 @@ def task_runner(workspace: Workspace, jobs: int) -> TaskRunner:
             "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             "memory_limit": 0,  # or Dask would pause a worker at its even share of the memory
             "local_directory": str(workspace.runtime / "dask"),
+            "preload": [proxies.__name__],
             "silence_logs": logging.ERROR,
         }
     )

@@ -1,9 +1,11 @@
-"""Ending a process when the run that started it is killed."""
+"""Ending a process when the run that started it is killed or interrupted."""
 
 import os
+import signal
 import threading
 import time
 from contextlib import suppress
+from typing import NoReturn
 
 import psutil
 
@@ -27,15 +29,38 @@ def end_with_parent() -> None:
     else:
         return
     if parent != os.getpid():
+        # Later threads and processes inherit this, so Ctrl-C is left for the follower to see.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         threading.Thread(target=_follow, args=[parent], daemon=True).start()
+
+
+def end_on_interrupt() -> None:
+    """For a command whose event loop would meet Ctrl-C with tracebacks, or wait for its work."""
+    handler = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, lambda *_: _interrupt(handler))
+
+
+def end_all(code: int) -> NoReturn:
+    """Ends this process and those under it at once. All that they write is safe against a kill."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(code)
+
+
+def _interrupt(handler: object) -> None:
+    if callable(handler):  # or else Ctrl-C is ignored, as in a background job
+        try:
+            handler(signal.SIGINT, None)
+        finally:
+            end_all(128 + signal.SIGINT)
 
 
 def _follow(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            if signal.SIGINT in signal.sigpending():
+                _interrupt(signal.getsignal(signal.SIGINT))
             time.sleep(_POLL_SECONDS)
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
-    os._exit(1)
+    end_all(1)

@@ -4,21 +4,32 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
-from pairflow.errors import InputError, PairflowError
+from pairflow.errors import InputError, PairflowError, disk_advice, disk_errors
 from pairflow.flows.runtime.environment import environment
+from pairflow.flows.runtime.lifeline import end_all
+from pairflow.flows.runtime.proxies import choose_proxy_by_address, loopback_exempted
+from pairflow.notify import notify
+from pairflow.progress import say
+from pairflow.registry.history import now
 from pairflow.workspace import Workspace
 
 _START_SECONDS = 300
 _SEND_SECONDS = 30
 # Prefect's log, tracebacks included, still reaches its server and its UI.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+# Relative to the server's folder: Prefect would put a path's % or ? into a URL as it is.
+_DATABASE = {
+    "PREFECT_SERVER_DATABASE_DRIVER": "sqlite+aiosqlite",
+    "PREFECT_SERVER_DATABASE_NAME": "prefect.db",
+}
 
 
 @contextmanager
@@ -29,14 +40,15 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
     Enter this before importing a flow: Prefect reads its home folder when it is imported.
     """
     home = workspace.runtime / "prefect"
-    try:
+    with disk_errors(str(home)):
         home.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise PairflowError(f"{home} cannot be written: {error.strerror}.") from None
+    variables = _QUIET | loopback_exempted()
     if address := os.environ.get("PREFECT_API_URL"):
         with (
-            environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", str(home)), **_QUIET),
-            _server_errors(address, "Check it and its credentials, or unset PREFECT_API_URL."),
+            environment(PREFECT_HOME=os.environ.get("PREFECT_HOME", str(home)), **variables),
+            _server_errors(
+                address, lambda: "Check it and its credentials, or unset PREFECT_API_URL."
+            ),
         ):
             _ask_once()
             yield address
@@ -45,11 +57,13 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
     address = f"http://127.0.0.1:{port}/api"
     kind = "brief" if lasting_port is None else "lasting"
     with (
-        environment(**_variables(home, address)),
+        environment(**variables, **_server_variables(home, address)),
         (home / f"{kind}-server.log").open("wb") as log,
         # The server stops when its input closes, so it cannot outlive even a killed run.
         subprocess.Popen(
             [sys.executable, "-P", "-m", "pairflow.flows.runtime.server_process", str(port), kind],
+            cwd=home,
+            env=_DATABASE | os.environ,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -60,9 +74,20 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
         import prefect.flow_engine  # noqa: F401
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
-        fix = f"Check the disk's free space, or see {log.name}."
+        def fix() -> str:
+            return disk_advice(home) or f"See {log.name}."
+
+        def end_with_server() -> None:
+            server.wait()
+            if server.stdin and not server.stdin.closed:
+                tell(workspace, "schedule stopped", f"Its Prefect server ended. {fix()}")
+                end_all(PairflowError.exit_code)
+
+        choose_proxy_by_address()
         if not _wait_until_healthy(server, address):
-            raise PairflowError(f"The Prefect server did not start. {fix}")
+            raise PairflowError(f"The Prefect server did not start. {fix()}")
+        if lasting_port is not None:
+            threading.Thread(target=end_with_server, daemon=True).start()
         with temporary_settings({PREFECT_API_URL: address}), _server_errors(address, fix):
             try:
                 yield address
@@ -70,16 +95,18 @@ def prefect_server(workspace: Workspace, lasting_port: int | None = None) -> Ite
                 _send_what_is_queued()
 
 
+def tell(workspace: Workspace, title: str, body: str) -> None:
+    say(f"{now()} {title}: {body}")
+    notify(workspace, title, body)
+
+
 def without_password(address: str) -> str:
     parts = urlsplit(address)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def _variables(home: Path, address: str) -> dict[str, str]:
-    no_proxy = ",".join(
-        filter(None, [os.environ.get("NO_PROXY"), os.environ.get("no_proxy"), "127.0.0.1"])
-    )
-    return _QUIET | {
+def _server_variables(home: Path, address: str) -> dict[str, str]:
+    return {
         "PREFECT_HOME": str(home),
         "PREFECT_API_URL": address,
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
@@ -87,8 +114,6 @@ def _variables(home: Path, address: str) -> dict[str, str]:
         # By default any page open in a browser could call the server, and so start flows.
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": address.removesuffix("/api"),
         "PREFECT_UI_STATIC_DIRECTORY": str(home / "ui"),
-        "NO_PROXY": no_proxy,
-        "no_proxy": no_proxy,
     }
 
 
@@ -104,7 +129,7 @@ def _claim_port(port: int) -> int:
 
 
 @contextmanager
-def _server_errors(address: str, fix: str) -> Iterator[None]:
+def _server_errors(address: str, fix: Callable[[], str]) -> Iterator[None]:
     from httpx import HTTPError, InvalidURL
 
     try:
@@ -113,7 +138,7 @@ def _server_errors(address: str, fix: str) -> Iterator[None]:
         response = getattr(error, "response", None)
         problem = f"answered {response.status_code}" if response else "did not answer"
         raise PairflowError(
-            f"The Prefect server {without_password(address)} {problem}. {fix}"
+            f"The Prefect server {without_password(address)} {problem}. {fix()}"
         ) from None
 
 
@@ -121,7 +146,16 @@ def _ask_once() -> None:
     """A flow would wrap the same failure in an error of its own."""
     from prefect.client.orchestration import get_client
 
-    with get_client(sync_client=True) as client:
+    choose_proxy_by_address()
+    try:
+        client = get_client(sync_client=True)
+    except (ImportError, ValueError):  # its text can hold the proxy's password
+        raise InputError(
+            "PREFECT_API_URL cannot be used with these proxy or Prefect variables. A proxy has to "
+            "be http://, or socks5:// after `pip install socksio`; no_proxy names hosts that need "
+            "none."
+        ) from None
+    with client:
         client.read_flows(limit=1)
 
 

@@ -21,6 +21,7 @@ def schedule(
 ) -> None:
     """Serve nightly scoring and retraining, on the schedule in params.yaml."""
     from pairflow.flows import deployments
+    from pairflow.flows.runtime.lifeline import end_on_interrupt
     from pairflow.flows.runtime.server import prefect_server, without_password
 
     workspace = open_workspace(context)
@@ -31,12 +32,14 @@ def schedule(
     inbox = Path(workspace.locate(workspace.settings.nightly.inbox))
     if inbox.parent == workspace.folder:
         inbox.mkdir(exist_ok=True)
+    end_on_interrupt()
     with (
         deployments.serving_alone(workspace),
         prefect_server(workspace, lasting_port=port) as address,
     ):
+        crons = deployments.crons(settings)
         print(f"Prefect: {without_password(address).removesuffix('/api')}", file=sys.stderr)
-        for flow, cron in deployments.crons(settings).items():
+        for flow, cron in crons.items():
             when = f"{cron} ({settings.timezone})" if cron else "only when started by hand"
             print(f"{flow}/{deployments.deployment_name(workspace)}: {when}", file=sys.stderr)
         deployments.serve_deployments(workspace)
