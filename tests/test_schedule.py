@@ -3,11 +3,12 @@
 import os
 import shutil
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 from commands import SCRIPTS
-from services import Served, child_running, family, kill_tree, running, wait_for, wait_until_ended
+from services import Served, child_running, family, running, wait_for, wait_until_ended
 from workspaces import edit_params
 
 from pairflow.flows.deployments import is_serving
@@ -79,3 +80,19 @@ def test_no_kill_cancels_later_runs_or_goes_untold(released_workspace, webhook, 
         process.terminate()
         assert process.wait(60) == 0
     assert not is_serving(Workspace(folder))
+
+
+@pytest.mark.parametrize(("command", "starting"), [("train", "spawn_main"), ("nightly", "server_")])
+def test_ctrl_c_ends_every_process(released_workspace, command, starting, request, tmp_path):
+    """While a Dask worker or the server is starting, when it has no handler of its own yet."""
+    if command == "train":
+        request.getfixturevalue("prefect_api")
+    edit_params(released_workspace, train={"candidates": {"esim": {}}})
+
+    def is_starting():
+        with suppress(psutil.NoSuchProcess):
+            return any(starting in " ".join(each.cmdline()) for each in family(process.pid))
+
+    with started(released_workspace, tmp_path, command) as process:
+        wait_for(is_starting, starting)
+        assert press_ctrl_c(process, tmp_path) != 0

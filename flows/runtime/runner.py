@@ -91,8 +91,8 @@ class SettlingRunner(Runner):
     async def _settle(self, run: FlowRun) -> None:
         """Its process is gone."""
         if run.state_type in _UNDER_WAY:
-            state = Crashed(message="`pairflow schedule` or its server stopped during the run.")
-            await self._client.set_flow_run_state(run.id, state, force=True)
+            cause = "`pairflow schedule` or its server stopped during the run."
+            await self._client.set_flow_run_state(run.id, Crashed(message=cause), force=True)
         elif run.state_type != "CRASHED":
             return
         tell(

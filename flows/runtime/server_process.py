@@ -16,22 +16,24 @@ _SHUTDOWN_SECONDS = 10
 
 
 def serve(port: int, *, lasting: bool) -> None:
+    migrated = Path(os.environ["PREFECT_HOME"], "migrated-for")
     app = create_app(ephemeral=not lasting, final=True)
     server = uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning"))
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         server.should_exit = True
-        threading.Event().wait(_SHUTDOWN_SECONDS)
+        if migrated.exists():  # or else the database is still being made, and holds nothing
+            threading.Event().wait(_SHUTDOWN_SECONDS)
         os._exit(1)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
-    _prepare_database(Path(os.environ["PREFECT_HOME"]))
+    _prepare_database(migrated)
     server.run()
 
 
-def _prepare_database(home: Path) -> None:
-    migrated = home / "migrated-for"
+def _prepare_database(migrated: Path) -> None:
+    home = migrated.parent
     with FileLock(home / "start.lock"):  # two servers must not migrate one database
         if not migrated.exists():  # one whose creation was cut short never opens again
             for leftover in home.glob("prefect.db*"):
