@@ -9,6 +9,9 @@ from workspaces import edit_params, pairflow, small_workspace
 
 from pairflow import load
 from pairflow.errors import InputError, PairflowError
+from pairflow.scoring.files import evaluate_file, score_file
+from pairflow.scoring.match import match_file
+from pairflow.settings.reading import ReadSettings
 from pairflow.storage.files import open_binary
 
 PAIRS = [("怎么取消订单", "订单如何撤销"), ("快递到哪了", "发票怎么开")]
@@ -124,3 +127,40 @@ def test_mistakes_get_one_clear_message(trained, tmp_path):
     assert "data.train" in refusal(new, "train")
     edit_params(new, embed={"sise": 3})
     assert "unknown setting embed.sise" in refusal(new, "train")
+
+
+def test_python_obeys_the_workspaces_read_settings(released_workspace, tmp_path, capsys):
+    def save(same, different):
+        rows = f"十月\n来电,备注,库里,label\n甲,无,甲,{same}\n快递,无,发票,{different}\n"
+        (tmp_path / "in.csv").write_text(rows, encoding="utf-8")
+        return tmp_path / "in.csv"
+
+    columns = {"text_columns": ["来电", "库里"]}
+    plain = load(workspace=released_workspace)
+    expected = evaluate_file(plain, save(1, 0), ReadSettings(**columns))
+    edit_params(released_workspace, read=columns | {"positive_label": 0, "header": True})
+    model = load(workspace=released_workspace)
+    assert evaluate_file(model, save(0, 1)) == expected != evaluate_file(model, save(1, 0))
+    assert evaluate_file(model, save(0, 1), ReadSettings(encoding="utf-8")) == expected
+    capsys.readouterr()
+    assert score_file(model, tmp_path / "in.csv", tmp_path / "out.csv").rows == 2
+    assert "passed over a title on line 1" in capsys.readouterr().err
+    assert model.score(pd.read_csv(tmp_path / "in.csv", header=1))["score"][0] == 1
+    (tmp_path / "list.txt").write_text("客户原话\n快递到哪了\n", encoding="utf-8")
+    rows = match_file(tmp_path / "list.txt", tmp_path / "out.csv", workspace=released_workspace)
+    assert rows["question"].tolist() == ["快递到哪了"]
+
+
+@pytest.mark.parametrize("wrong", [7, None, {"甲": "乙"}])
+def test_python_refuses_a_wrong_type(released, wrong, tmp_path):
+    model, output = load(workspace=released / "workspace"), tmp_path / "out.csv"
+    for call in (
+        lambda: model.score(wrong),
+        lambda: model.score(""),
+        lambda: score_file(model, wrong, output),
+        lambda: score_file(wrong, released / "pairs.tsv", output),
+        lambda: evaluate_file(model, wrong),
+        lambda: match_file(wrong, output),
+    ):
+        with pytest.raises(InputError, match=r"not (int|NoneType|dict|str)"):
+            call()

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 from workspaces import pairflow as run
 
 import pairflow
-from pairflow.data.questions import read_questions
+from pairflow.cli.app import app
+from pairflow.data.reader import read_questions
 from pairflow.errors import InputError
 from pairflow.features.neighbours import nearest, ngram_bags
 from pairflow.sample import PAIRS
@@ -52,7 +54,7 @@ def write(folder, name, text):
     ],
 )
 def test_questions_are_read_from_lists_and_tables(tmp_path, content, column, expected):
-    rows = read_questions(write(tmp_path, "file", content), column)
+    rows, _ = read_questions(write(tmp_path, "file", content), column)
     assert dict(zip(rows["id"], rows["question"], strict=True)) == expected
     assert rows["error"].isna().all()
 
@@ -61,8 +63,8 @@ def test_questions_are_read_from_lists_and_tables(tmp_path, content, column, exp
     ("content", "column", "message"),
     [
         ("", None, "holds no questions"),
-        ("怎么还款\t怎么关闭\n", None, "--column"),
-        ("怎么还款,点还款\n" * 6, None, "--column"),
+        ("怎么还款\t怎么关闭\n", None, "argument column"),
+        ("怎么还款,点还款\n" * 6, None, "argument column"),
         ("id,question\n1,怎么还款\n", "title", "no.* column 'title'"),
         ("怎么还款\n", "title", "no.* column 'title'"),
     ],
@@ -136,6 +138,30 @@ def test_inputs_are_never_overwritten_and_bad_entries_are_named(trained, tmp_pat
     for output, message in ((source, "input file"), (faq, "is the FAQ")):
         with pytest.raises(InputError, match=message):
             match_file(source, output, faq, workspace=trained)
-    with pytest.raises(InputError, match="entry b: expected 2 columns"):
+    with pytest.raises(InputError, match="line 3: expected 2 columns"):
         match_file(source, str(tmp_path / "out.csv"), faq, workspace=trained)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "new.csv"]
+
+
+def test_the_faq_has_options_of_its_own_and_errors_name_them(released_workspace, tmp_path):
+    source = write(tmp_path, "new.txt", "怎么关闭花呗\n")
+    faq = write(tmp_path, "faq.csv", "客户原话\n花呗如何关掉\n")
+    arguments = ["-C", released_workspace, "match", source, tmp_path / "out.csv", "--faq", faq]
+
+    def match(*options):
+        CliRunner().invoke(app, [*map(str, arguments), *options], catch_exceptions=False)
+
+    with pytest.raises(InputError, match="--faq-header or --no-faq-header"):
+        match("--no-header")
+    for option, entry in (("--faq-header", 1), ("--no-faq-header", 2)):
+        match(option)
+        assert pd.read_csv(tmp_path / "out.csv")["match_id"][0] == entry
+
+
+def test_python_takes_a_table_of_questions_and_no_bare_text(released_workspace):
+    matcher = Matcher(pairflow.load(workspace=released_workspace))
+    faq = pd.DataFrame({"答案": ["点关闭"], "标准问题": FAQ[:1], "编号": ["F1"]})
+    assert match_faq(matcher, ["花呗如何关掉"], faq)["match_id"].tolist() == ["F1"]
+    for wrong in ("花呗如何关掉", 7, None):
+        with pytest.raises(InputError, match="a list of questions"):
+            match_faq(matcher, wrong, faq)

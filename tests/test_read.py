@@ -1,6 +1,9 @@
 """Files as people save and type them: the right rows, or a message that names the fix."""
 
 import gzip
+import io
+import json
+import traceback
 import tracemalloc
 import zipfile
 
@@ -9,9 +12,10 @@ import pandas as pd
 import pytest
 
 from pairflow.data import json_records, workbook
+from pairflow.data.given import frame_of_pairs
 from pairflow.data.labelled import read_labelled, write_rejects
 from pairflow.data.lines import read_lines
-from pairflow.data.reader import open_pairs
+from pairflow.data.reader import open_pairs, read_questions
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
 
@@ -119,19 +123,18 @@ def test_text_stays_as_it_was_written(save, content, expected):
         ),
         (f"q1,q2,label,label\n{A},{B},1,0\n{C},{D},0,0\n", "--label-column", {"label_column": 3}),
         (f"q1,q2,label\n{A},{B},2\n{C},{D},1\n", "--positive-label", {"positive_label": "2"}),
-        (f"{A}\t{B}\t一回事\n{C}\t{D}\t两回事\n", "--text-columns", {"positive_label": "一回事"}),
+        (
+            f"{A}\t{B}\t一回事\n{C}\t{D}\t两回事\n",
+            "--text-columns",
+            {"text_columns": "1,2", "positive_label": "一回事"},
+        ),
         (f"来电,库里,复核\n{A},{B},1\n{C},{D},0\n", "--header", {"header": True}),
         (f"{A}，{B}，1\n{C}，{D}，0\n", "--separator", {"separator": "，"}),
-        (
-            f"{A}\t{B}\t1\n{C}\t{D}\t0\n".encode("utf-16-le"),
-            "--encoding",
-            {"encoding": "utf-16-le"},
-        ),
     ],
 )
 def test_an_unclear_file_names_the_option_that_settles_it(save, content, option, settled):
     with pytest.raises(InputError, match=option):
-        read_labelled(save(content), ReadSettings())
+        read_labelled(save(content), ReadSettings().with_options({}))
     pairs = read_labelled(save(content), ReadSettings().with_options(settled)).pairs
     assert values(pairs) == PAIRS
 
@@ -144,11 +147,14 @@ def test_an_unclear_file_names_the_option_that_settles_it(save, content, option,
         (f"1\t{A}\t1\n2\t{C}\t0\n", "two text columns are needed, and one was found"),
         (f"id,q1,note\n1,{A},{B}\n", "two text columns are needed, and one was found"),
         (f"{A},{B};{C}\n", "--separator"),
-        (f"1,{A},{B}\nid,q1,q2\n2,{C},{D}\n", "line 1: a pair comes before"),
-        (f'[{{"q1": "{A}", "q2": "{B}"}}, {{"q1": "', "record 2: not valid JSON"),
+        ('{"error": "Server Error", "message": "Timed out"}', "holds no pairs"),
+        ('{"status": "failed", "detail": {"code": "late", "why": "Timed out"}}', "holds no pairs"),
+        ('{"errors": [{"title": "Server Error", "detail": "Timed out"}]}', "none was found"),
+        (f"单号,渠道,问题\nT1,app,{A}\nT2,web,{B}\nT3,app,{C}\n", "column 2 holds only a few"),
+        (f'[{{"q1": "{A}", "q2": "{B}"}}, {{"q1": "', "record 2 is not valid JSON"),
         (f'{{"train": [["{A}", "{B}"]], "test": [["{C}", "{D}"]]}}', "several lists"),
         (gzip.compress(f"{A}\t{B}\n".encode() * 50)[:-9], "cut short"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"\.xls"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "damaged, has a password"),
         ("\n<!doctype html><p>a, b</p>", "web page"),
         ("a\t" * 1001, "1,000 columns"),
     ],
@@ -186,9 +192,37 @@ def test_a_broken_json_line_is_one_bad_row(save):
 
 
 def test_damaged_bytes_spoil_only_their_row(save):
-    content = f"1\t{A}\t{B}\n2\t".encode() + b"\xff" + f"{C}\t{D}\n".encode()
-    errors = read(save(content), encoding="utf-8")["error"]
-    assert errors.isna()[0] and "not valid utf-8" in errors[1]
+    good = ("id\tq1\tq2\n" + f"1\t{A}\t{B}\n" * 5).encode()
+    errors = read(save(good + b"2\t" + C.encode()[:-1] + f"\t{D}\n".encode()))["error"]
+    assert errors.count() == 1 and "not valid utf-8" in errors[5]
+
+
+def test_damaged_gbk_is_never_taken_for_western_text(save):
+    content = ("id\tq1\tq2\n" + f"1\t{A}\t{B}\n" * 5).encode("gbk") + b"2\t\xc4\t" + D.encode("gbk")
+    rows = read(save(content))
+    assert set(rows["text_a"][rows["error"].isna()]) <= {A}
+    assert read(save(content), encoding="gbk")["error"].count() == 1
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pair"),
+    [
+        ("shift_jis", ["注文を取り消したいです", "キャンセルの方法を教えてください"]),
+        ("big5", ["運費怎麼計算", "請問郵費是多少錢"]),
+        ("euc-kr", ["주문을 취소하고 싶어요", "배송비는 얼마인가요"]),
+        ("cp1252", ["Where’s my café order?", "It hasn’t arrived"]),
+        ("utf-16-le", [A, B]),
+    ],
+)
+def test_other_encodings_need_no_option(save, encoding, pair):
+    content = "id,q1,q2\n1,{},{}\n".format(*pair).encode(encoding)
+    assert texts(read(save(content))) == [pair]
+    assert texts(read(save(content), stored={"encoding": encoding})) == [pair]
+
+
+def test_a_long_ascii_start_is_utf_8(save):
+    rows = read(save("1,where is my order,has it left\n" * 10_000 + f"2,{A},{B}\n"))
+    assert texts(rows)[-1] == [A, B]
 
 
 def test_bad_labels_do_not_stop_scoring(save):
@@ -281,7 +315,7 @@ def test_files_that_are_read_whole_have_a_limit(save, tmp_path, monkeypatch):
 
 def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     book, path = openpyxl.Workbook(), str(tmp_path / "pairs.xlsx")
-    book.active.append(["说明", "请看下一页"])
+    book.active.append(["说明：请看下一页"])
     sheet = book.create_sheet("一月")
     for row in [["id", "q1", "q2"], [7, 10086.0, B], [8, "#NAME?", D]]:
         sheet.append(row)
@@ -293,8 +327,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     book.copy_worksheet(sheet).title = "二月"
     book["二月"]["B2"] = A
     book.save(path)
-    with pytest.raises(InputError, match="--sheet"):
-        read(path)
+    assert read(path)["text_a"].tolist() == ["10086", "", A, ""]
     assert read(path, sheet="二月")["text_a"][0] == A
 
 
@@ -322,3 +355,124 @@ def test_the_first_batch_tells_about_how_many_rows_there_are(name, tmp_path):
     with open_pairs(str(path), labelled=False) as batches:
         next(iter(batches))
         assert batches.rows_left(0) == pytest.approx(200_000, rel=0.2)
+
+
+def passed_over(location):
+    with open_pairs(location, labelled=False) as batches:
+        return pd.concat(batches)["id"].tolist(), batches.passed_over
+
+
+def save_sheets(save, *sheets, merged=(), hidden=()):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for number, rows in enumerate(sheets, 1):
+        sheet = book.create_sheet()
+        sheet.sheet_state = "hidden" if number in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.remove(book.worksheets[0])
+    for cells in merged:
+        book.worksheets[0].merge_cells(cells)
+    book.save(file)
+    return save(file.getvalue())
+
+
+def test_what_is_passed_over_is_said_and_is_never_a_pair(save):
+    content = f"十月\n导出于,2026-01-05,\nT1,{A},{B}\nid,q1,q2\n" + f"T2,{C},{D}\nid,q1,q2\n" * 6
+    assert passed_over(save(content)) == (
+        ["T1"] + ["T2"] * 6,
+        ["a title on line 1, 2", "the column names on line 4, 6, 8, 10, 12 and 2 more"],
+    )
+
+
+@pytest.mark.parametrize("first", ["来电,库里", "User message,Bot reply", "花呗还款,归还花呗"])
+def test_a_first_row_that_may_be_a_header_is_asked_about(save, first):
+    location = save(f"{first}\n{A},{B}\n{C},{D}\n")
+    with pytest.raises(InputError, match=r"line 1: .* --header or --no-header"):
+        read(location)
+    with pytest.raises(InputError, match=r"read\.header"):  # as in nightly, which has no options
+        passed_over(location)
+    for header, count in ((True, 2), (False, 3)):
+        assert len(read(location, header=header)) == count
+        assert len(read(location, stored={"header": header})) == count
+
+
+def test_stray_quotes_around_rows_of_text_alone_are_asked_about(save):
+    location = save(f'q1,q2\n{A},"{B}\n{A},{D}\n{C},{D}"\n')
+    with pytest.raises(InputError, match=r"line 2: .* --quoting or --no-quoting"):
+        read(location)
+    assert (len(read(location, quoting=False)), len(read(location, quoting=True))) == (3, 1)
+    prose = read(save(f'q1,q2\n"Hello, there\nwhere is it",{B}\n{C},{D}\n'))
+    assert prose["text_a"].tolist() == ["Hello, there\nwhere is it", C]
+
+
+def test_every_visible_sheet_is_read_or_the_workbook_is_refused(save):
+    first, more = [["id", "q1", "q2"], [1, A, B]], [[2, C, D]]
+    location = save_sheets(save, first, more, more, [["请勿修改"]], hidden=[3])
+    assert passed_over(location) == (["1", "2"], ["hidden sheet 3", "sheet 4"])
+    for other in ([["id", "q2", "q1"], [2, C, D]], [[C, D, 1]], [["合计", 2]]):
+        with pytest.raises(InputError, match="--sheet"):
+            read(save_sheets(save, first, other))
+        assert len(read(save_sheets(save, first, other), sheet=1)) == 1
+    lists = save_sheets(save, [["问题"], [A]], [["问题"], [C]], [[D]])
+    assert read_questions(lists)[0]["question"].tolist() == [A, C, D]
+
+
+def test_a_merged_cell_holds_for_all_its_rows(save):
+    rows = [["十月"], ["q1", "q2"], [A, B], [None, C], [], [None, D]]
+    location = save_sheets(save, rows, merged=["A1:B1", "A3:A5"])
+    assert texts(read(location)) == [[A, B], [A, C], ["", D]]
+
+
+def test_ids_keep_their_digits(save):
+    table = pd.DataFrame({"id": [202701040001.0, 2.02701041234567e17], "q1": A, "q2": B})
+    ids = ["202701040001", "202701041234567000"]
+    assert read(save(table.to_parquet()))["id"].tolist() == ids
+    assert frame_of_pairs(table, ReadSettings())["id"].tolist() == ids
+    location = save_sheets(save, [list(table), *table.to_numpy().tolist()])
+    assert read(location)["id"].tolist() == ids
+    with zipfile.ZipFile(location) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+        for name in old.namelist():  # as programs write it that hold the id as an integer
+            new.writestr(name, old.read(name).replace(b"202701040001", b"202701041234567891"))
+    assert read(save(file.getvalue()))["id"][0] == "202701041234567891"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"id": ["T1", "T2"], "answer": [B, D], "question": [A, C]},
+        {"user_id": ["u1", "u2"], "ticket_id": ["T1", "T2"], "query": [A, C], "b": [B, D]},
+        {"工单号": ["T1", "T2"], "标准问": [B, D], "问题": [A, C], "渠道": ["app", "app"]},
+    ],
+)
+def test_files_frames_and_lists_of_questions_agree_on_the_columns(save, columns):
+    table = pd.DataFrame(columns)
+    location = save(table.to_csv(index=False))
+    for rows in (read(location), frame_of_pairs(table, ReadSettings())):
+        assert (rows["id"].tolist(), texts(rows)) == (["T1", "T2"], [[A, B], [C, D]])
+    questions, _ = read_questions(save(table.drop(columns="标准问", errors="ignore").to_csv()))
+    assert questions[["id", "question"]].to_numpy().tolist() == [["T1", A], ["T2", C]]
+
+
+def test_a_list_written_by_python_may_hold_nan(save):
+    records = [{"q1": f'{A}": NaN, ', "q2": B, "note": float("nan")}] * 3000
+    assert texts(read(save(json.dumps(records)))) == [[f'{A}": NaN,', B]] * 3000
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "机密甲,机密乙\n机密丙,机密丁\n",
+        "机密甲\t机密乙吗\t机密丙\t1\n",
+        "q1,q2,label\n甲,乙,机密\n",
+        "机密,question,label\n,甲,1\n",
+        '{"机密": "机密"}',
+        '{"机密甲": [["甲", "乙"]], "机密乙": [["甲", "乙"]]}',
+        '[{"q1": "甲", "q2": "乙", "label": 1}, {"机密" 机密}]',
+    ],
+)
+def test_only_the_note_of_an_error_quotes_the_file(save, content):
+    with pytest.raises(InputError) as raised:
+        read_labelled(save(content), ReadSettings())
+    raised.value.__notes__ = []
+    shown = "".join(traceback.format_exception(raised.value))
+    assert "机密" not in shown and "--" not in str(raised.value).split("pairs.txt")[-1]

@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import random
+import re
 
 import openpyxl
 import pandas as pd
@@ -155,3 +157,47 @@ def test_batches_of_long_texts_are_small_and_numbered_through(path):
         frames = list(batches)
     assert max(map(len, frames)) <= reader.BATCH_CHARACTERS // 18_000 + 1
     assert pd.concat(frames)["id"].tolist() == [str(n) for n in range(1, 501)]
+
+
+def untidy_file(rng):
+    """Its content, the pairs in it, and whether it leaves no room for doubt."""
+    questions = ["运费怎么算", "能开发票吗", "可以退货吗", "how do I pay", "花呗还款", "发票抬头"]
+    form = rng.choice([",", "\t", ";", "xlsx"])
+    has_ids, has_labels = rng.random() < 0.7, rng.random() < 0.5
+    names = rng.choice([["id", "q1", "q2", "label"], ["单子", "来电", "库里", "复核"], None])
+    rows = [
+        [f"T{n:03}", f"{rng.choice(questions)}{n}", f"{n}号{rng.choice(questions)}", str(n % 2)]
+        for n in range(rng.randint(6, 40))
+    ]
+    for row in rng.sample(rows[1:], rng.choice([0, 0, 1])):
+        row[rng.choice([1, 2])] = ""
+    if form != "xlsx" and rng.random() < 0.4:
+        opens, closes = sorted(rng.sample(range(len(rows)), 2))
+        rows[opens][2], rows[closes][2] = f'"甲{rows[opens][2]}', f'{rows[closes][2]}乙"'
+    lines = [*rows]
+    if names:
+        first = rng.randrange(len(rows)) if names[0] == "id" and rng.random() < 0.3 else 0
+        for at in sorted({first, rng.choice([first, len(rows) - 1])}, reverse=True):
+            lines.insert(at, names)
+    lines = [line[(not has_ids) : 3 + has_labels] for line in lines]
+    lines = [["客服问题"]] * (rng.random() < 0.3 and (has_ids or form != "xlsx")) + lines
+    lines.insert(rng.randrange(len(lines)), [])
+    if form == "xlsx":
+        book, file, split = openpyxl.Workbook(), io.BytesIO(), rng.choice([5, 99])
+        for sheet, part in ((book.active, lines[:split]), (book.create_sheet(), lines[split:])):
+            for line in part:
+                sheet.append(line)
+        book.save(file)
+        content = file.getvalue()
+    else:
+        content = "\n".join(map(form.join, lines)).encode(rng.choice(["utf-8", "gbk", "utf-16"]))
+    return content, [row[1:3] for row in rows], has_ids and "来电" not in (names or [])
+
+
+def test_rows_in_equal_rows_out_or_the_user_is_asked(path):
+    for seed in range(200):
+        content, pairs, is_clear = untidy_file(random.Random(seed))
+        try:
+            assert [row[1:3] for row in read_rows(path, content, labelled=False)] == pairs, seed
+        except InputError as error:
+            assert not is_clear and re.search(r"read\.(header|quoting|sheet)", str(error)), seed

@@ -50,8 +50,8 @@ def test_parquet_takes_text_in_a_column_that_began_empty(tmp_path):
 
 
 def test_atec_has_ids_and_labels_only(tmp_path):
-    frame = scores(("007", 1, 0.9, None), ("008", None, None, "blank"))
-    assert write(tmp_path / "out", frame, format="atec").read_text() == "007\t1\n008\t\n"
+    frame = scores(("007", 1, 0.9, None), ("=008", None, None, "blank"))
+    assert write(tmp_path / "out", frame, format="atec").read_text() == "007\t1\n=008\t\n"
 
 
 @pytest.mark.parametrize("extension", ["csv", "tsv"])

@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from pairflow.cli.context import ModelOption, workspace_folder
+from pairflow.cli.context import ModelOption
+from pairflow.cli.read_options import with_question_options
 from pairflow.cli.tables import count
 
 
+@with_question_options
 def match(
     context: typer.Context,
     source: Annotated[
@@ -34,12 +36,9 @@ def match(
     faq_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The same, for the FAQ.")
     ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The encoding of QUESTIONS, such as big5.")
-    ] = None,
-    sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet of QUESTIONS, if a workbook.")
-    ] = None,
+    *,
+    read: dict[str, object],
+    faq_read: dict[str, object],
 ) -> None:
     """Find each question's best matches in an FAQ, or a file's groups of duplicates."""
     from pairflow.cli.progress import row_progress
@@ -51,14 +50,15 @@ def match(
             source,
             output,
             faq,
-            workspace=workspace_folder(context),
+            workspace=context.obj or ".",
             model=model,
             screen=screen,
             top=top,
             candidates=candidates,
             column=column,
             faq_column=faq_column,
-            settings=ReadSettings().with_options({"encoding": encoding, "sheet": sheet}),
+            settings=ReadSettings().with_options(read),
+            faq_settings=ReadSettings().with_options(faq_read, "faq-"),
             watch=advance,
         )
     if faq:

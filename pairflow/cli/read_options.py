@@ -1,4 +1,4 @@
-"""The reading options, declared once for every command that reads a pair file."""
+"""The reading options, declared once for every command that reads a file."""
 
 import functools
 import inspect
@@ -20,30 +20,41 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "sheet": (str, "NAME", "The name or number of the workbook's sheet."),
     "max_rejected": (float, "SHARE", "Refuse a labelled file with more bad rows. Default: 0.1."),
 }
+_FOR_QUESTIONS = ["id_column", "header", "separator", "quoting", "encoding", "sheet"]
+
+Command = Callable[..., None]
 
 
-def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_read_options(command: Command) -> Command:
     """Replaces a command's `read` parameter by the options; it gets those that the user gave.
 
     Apply them with `ReadSettings.with_options(read)`.
     """
+    return _with_options(command, list(_OPTIONS), "")
 
+
+def with_question_options(command: Command) -> Command:
+    """The same for a list of questions, and again as `faq_read` for an FAQ."""
+    return _with_options(_with_options(command, _FOR_QUESTIONS, ""), _FOR_QUESTIONS, "faq_")
+
+
+def _with_options(command: Command, names: list[str], prefix: str) -> Command:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        options = {name: arguments.pop(name, None) for name in _OPTIONS}
+        options = {name: arguments.pop(prefix + name, None) for name in names}
         given = {name: value for name, value in options.items() if value is not None}
-        command(**arguments, read=given)
+        command(**arguments, **{f"{prefix}read": given})
 
     own = inspect.signature(command).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "read"] + [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, typer.Option(metavar=metavar, help=meaning)],
+    parameters = [parameter for name, parameter in own.items() if name != f"{prefix}read"]
+    for name in names:
+        kind, metavar, meaning = _OPTIONS[name]
+        meaning = f"As --{name.replace('_', '-')}, for the FAQ." if prefix else meaning
+        annotation = Annotated[kind | None, typer.Option(metavar=metavar, help=meaning)]  # type: ignore[valid-type]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(
+            inspect.Parameter(prefix + name, keyword, default=None, annotation=annotation)
         )
-        for name, (kind, metavar, meaning) in _OPTIONS.items()
-    ]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper

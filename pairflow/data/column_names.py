@@ -28,6 +28,11 @@ SECOND_TEXT = [
         "|相似问题?|相似問題?|相似句|扩展问题?|候选问题?|标准问题?|標準問題?"
     ),
 ]
+QUESTION = [
+    re.compile("questions?|query|问题|問題|问句|問句|(?:用户|客户|标准)(?:问题?|提问)|標準問題?"),
+    re.compile("q|text|sentence|utterance|title|content|句子|文本|问法|标题|内容|提问"),
+]
+TEXTS = {1: [QUESTION], 2: [FIRST_TEXT, SECOND_TEXT]}
 LABEL = [
     re.compile(
         "(?:gold)?labels?|is(?:duplicate|dup|same|similar|match|paraphrase)"
@@ -39,25 +44,28 @@ LABEL = [
     ),
     re.compile("score|similarity|relatednessscore|相似度|得分"),
 ]
+_GRADE = re.compile(f"{LABEL[2].pattern}|grade|rating|relatedness|分数|评分")
+_CLASS = re.compile(r"entailment\w*|judge?ment|relation|category|class|类别|分类|关系")
 LABELS_BY_KIND = {
     "binary": LABEL,
-    "grade": [
-        LABEL[0],
-        re.compile(f"{LABEL[2].pattern}|grade|rating|relatedness|分数|评分"),
-        LABEL[1],
-    ],
-    "class": [
-        LABEL[0],
-        re.compile(r"entailment\w*|judge?ment|relation|category|class|类别|分类|关系"),
-        *LABEL[1:],
-    ],
+    "grade": [LABEL[0], _GRADE, LABEL[1]],
+    "class": [LABEL[0], _CLASS, *LABEL[1:]],
 }
 ID = [
     re.compile("id|pairid"),
     re.compile("编号|編號|(?:row|test|sample|record)id|u?uid|guid"),
     re.compile("序号|序號|行号|idx|index|no|number|row|key|#"),
 ]
-_ID_ENDING = re.compile(r"(?:[\W_]id|Id|ID|号|號)$")
+ID_ENDING = re.compile(r"(?:[\W_]id|Id|ID|号|號)$")
+# Ids of one of the texts or of a person, and so not of the row.
+OTHER_ID = re.compile(r"\d|user|customer|agent|用户|客户|客服|会员|手机|[账帐工]号", re.IGNORECASE)
+ERROR = [re.compile("errors?|err(?:or)?(?:msg|message|code)|exception|错误信息")]
+DESCRIPTION = [
+    re.compile(
+        r"是否\w{1,4}|\w{0,6}(?:问题|问句|问法|原话|内容|标题|文本|描述|标签|标注|结果|判定)"
+        r"|[a-z]{0,12}(?:question|query|text|sentence|message|title|label|verdict)s?"
+    )
+]
 
 
 def name_key(name: str) -> str:
@@ -73,12 +81,3 @@ def columns_named(names: list[str], usual: list[re.Pattern[str]]) -> list[int]:
         if found := [index for index, key in enumerate(keys) if pattern.fullmatch(key)]:
             return found
     return []
-
-
-def names_two_texts(names: list[str]) -> bool:
-    return bool(columns_named(names, FIRST_TEXT) and columns_named(names, SECOND_TEXT))
-
-
-def ends_like_an_id(name: str) -> bool:
-    """As in ticket_id, ticketId or 工单号."""
-    return bool(_ID_ENDING.search(name))

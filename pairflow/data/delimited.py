@@ -2,144 +2,150 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import islice
+from statistics import mode
+from typing import IO
 
-from pairflow.data.column_names import names_two_texts
+from pairflow.data.cell_kinds import Kind, cell_kind
+from pairflow.data.header import names_texts
 from pairflow.data.limits import MAX_LINE_CHARACTERS
-from pairflow.data.lines import PADDING
-from pairflow.data.table import SAMPLE_ROWS, Row
-from pairflow.errors import InputError
+from pairflow.data.lines import PADDING, numbered_lines
+from pairflow.data.table import SAMPLE_ROWS, Reading, Table
 
-SEPARATORS = ("\t", ",", ";", "|")
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
+_SHAPED_LINES = 50
+# So few questions may all have a comma by chance.
+_FEW_ROWS = 5
 Lines = Iterator[tuple[int, str]]
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    quoting: bool | None
-    """None: quote marks are text, except around a cell that could not be written without them."""
-    plain_width: int | None = None
-    """The number of cells in the rows that have no quote marks."""
-
-
-def choose_dialect(
-    head: list[str], location: str, separators: tuple[str, ...], quoting: bool | None
-) -> Dialect:
-    """The dialect that makes the most regular table of the first lines."""
-    dialects = [
-        _tsv_dialect(head)
-        if mark == "\t" and quoting is None
-        else Dialect(mark, quoting is not False)
-        for mark in separators
-    ]
-    ranked = sorted(((_fit(head, each), each) for each in dialects), key=lambda item: item[0])
-    fit, best = ranked[-1]
-    if len(ranked) > 1 and any(fit) and ranked[-2][0] == fit:
-        raise InputError(
-            f"{location}: the columns could be separated by {ranked[-2][1].separator!r} or by "
-            f"{best.separator!r}. Choose one with --separator."
+def delimited_table(text: IO[str], head: list[str], reading: Reading) -> Table:
+    """By the separator that makes the most regular table of the first lines."""
+    given, filled = reading.settings.separator or "", [line for line in head if line.strip()]
+    applies = reading.binds("separator") or 2 * sum(given in line for line in head) > len(filled)
+    dialects = [_Dialect(head, mark, reading) for mark in (applies and given) or "\t,;|"]
+    fits = {dialect: dialect.fit(head) for dialect in dialects}
+    best, *tied = [dialect for dialect, fit in fits.items() if fit == max(fits.values())]
+    if tied and fits[best]:
+        raise reading.refusal(
+            f"the columns could be separated by {best.separator!r} or by {tied[0].separator!r}. "
+            f"Choose one with {reading.settings.option('separator')}."
         )
-    return best if any(fit) else dialects[0]
+    rows = best.rows(numbered_lines(text, reading.location), asks=best.separator != "\t")
+    return Table("tsv" if best.separator == "\t" else "csv", rows, separator=best.separator)
 
 
-def delimited_rows(lines: Lines, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty. A stray quote mark never swallows the rows after it."""
-    separator, quotes_are_text = dialect.separator, dialect.quoting is False
-    empty = PADDING + separator
-    put_back: deque[tuple[int, str]] = deque()
-    while item := (put_back.popleft() if put_back else next(lines, None)):
-        number, line = item
-        if quotes_are_text or '"' not in line:
-            if line.strip(empty):
-                yield number, line.rstrip("\n").split(separator)
-            continue
-        cells = _quoted_row(line, lines, put_back, dialect)
-        if "".join(cells).strip(PADDING):
-            yield number, cells
+class _Dialect:
+    def __init__(self, head: list[str], separator: str, reading: Reading) -> None:
+        self.separator, self._reading = separator, reading
+        # None: quote marks are text, except around a cell that could not be written without them.
+        self._quoting = reading.settings.quoting
+        self._plain_shape: tuple[str, ...] = ()
+        if self._quoting is None:
+            text, lines = "".join(head), [line for line in head if separator in line]
+            plain = [line for line in lines if '"' not in line][_SHAPED_LINES::-1]
+            self._plain_shape = mode(map(self._shape, plain)) if plain else ()  # last wins a tie
+            all_quoted = len(_QUOTED_TSV_CELL.findall(text)) >= max(2, 2 * len(lines or head) - 2)
+            as_excel = "," in text and not _has_bare(",", text)
+            if separator != "\t" or ((all_quoted or as_excel) and not _has_bare('"', text)):
+                self._quoting = True
 
+    def fit(self, head: list[str]) -> tuple[float, ...]:
+        """How well the lines form a table: greater is better, and empty is not at all."""
+        rows = [cells for _, cells in islice(self.rows(enumerate(head)), SAMPLE_ROWS)]
+        if not (widths := [len(cells) for cells in rows if len(cells) > 1]):
+            return ()
+        share = widths.count(width := mode(widths)) / len(rows)
+        named = [len(cells) > 1 for cells in rows[:30] if names_texts(cells, self._reading)][:1]
+        # Questions hold commas, but hardly ever tabs.
+        tabs = self.separator == "\t" and 2 * len(widths) >= len(rows)
+        # A list of single questions has a comma in many lines, and must not pass for a table.
+        regular = share > (0.5 if width > 2 else 0.9) or len(widths) == len(rows)
+        if self._reading.texts == 1 and not self._reading.column:
+            has_values = {cell_kind(cell) for cell in rows[-1]} - {Kind.TEXT, Kind.BLANK}
+            regular &= not named and bool(has_values or (share == 1 and rows[_FEW_ROWS:]))
+        return (any(named), tabs, share, width) if any(named) or tabs or regular else ()
 
-def _quoted_row(
-    line: str, lines: Lines, put_back: deque[tuple[int, str]], dialect: Dialect
-) -> list[str]:
-    borrowed: list[tuple[int, str]] = []
+    def rows(self, lines: Lines, asks: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """The rows that are not empty. A stray quote mark never swallows the rows after it."""
+        separator, quotes_are_text = self.separator, self._quoting is False
+        empty = PADDING + separator
+        put_back: deque[tuple[int, str]] = deque()
+        while item := (put_back.popleft() if put_back else next(lines, None)):
+            number, line = item
+            if quotes_are_text or '"' not in line:
+                if line.strip(empty):
+                    yield number, line.rstrip("\n").split(separator)
+                continue
+            taken = [line]
+            cells = self._parse(taken, lines, put_back)
+            if cells and taken[1:] and self._are_rows(taken, cells):
+                if asks and "value" not in "".join(self._plain_shape):
+                    cause = "a quote mark opens here, and encloses lines that look like rows."
+                    option = self._reading.settings.option("quoting")
+                    raise self._reading.refusal(f"{cause} Settle it with {option}.", number)
+                cells = []
+            if not cells:
+                put_back.extendleft(reversed([*enumerate(taken[1:], number + 1)]))
+                cells = self._split_loosely(line.rstrip("\n"))
+            if "".join(cells).strip(PADDING):
+                yield number, cells
 
-    def row_lines() -> Iterator[str]:
-        yield line
-        size = len(line)
-        while size <= MAX_LINE_CHARACTERS and (
-            item := (put_back.popleft() if put_back else next(lines, None))
-        ):
-            borrowed.append(item)
-            size += len(item[1])
-            yield item[1]
+    def _parse(self, taken: list[str], lines: Lines, put_back: deque[tuple[int, str]]) -> list[str]:
+        """A row with quoting, or nothing. Each further line that it reads is added to `taken`."""
 
-    try:
-        cells = next(
-            csv.reader(row_lines(), delimiter=dialect.separator, skipinitialspace=True, strict=True)
+        def row_lines() -> Iterator[str]:
+            yield taken[0]
+            size = len(taken[0])
+            while size <= MAX_LINE_CHARACTERS and (
+                item := (put_back.popleft() if put_back else next(lines, None))
+            ):
+                taken.append(item[1])
+                size += len(item[1])
+                yield item[1]
+
+        rows = csv.reader(row_lines(), delimiter=self.separator, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            cells = next(rows)
+            return cells if self._quoting or self._needed_quoting(taken, cells) else []
+        return []
+
+    def _needed_quoting(self, lines: list[str], cells: list[str]) -> bool:
+        """Whether Excel or pandas would have quoted this TSV row, and it is not plain instead."""
+        widths = [line.count("\t") + 1 for line in lines]
+        if widths[0] == len(self._plain_shape) != len(cells) or _has_bare('"', "".join(lines)):
+            return False
+        return min(widths) < len(cells) if lines[1:] else bool({'"', "\t"} & set("".join(cells)))
+
+    def _are_rows(self, lines: list[str], cells: list[str]) -> bool:
+        """Whether most lines of what parses as one row are shaped like rows themselves."""
+        shapes = [self._shape(line) for line in lines[:_SHAPED_LINES] if line.strip()]
+        whole = len(shapes[0]) == len(self._plain_shape) >= len(cells)
+        return whole and 2 * shapes.count(self._plain_shape) >= max(4, len(shapes))
+
+    def _shape(self, line: str) -> tuple[str, ...]:
+        """Prose has a space after a comma, where most tables have none."""
+        cells = line.split(self.separator, 100)
+        kinds = (cell_kind(cell.strip(PADDING + '"')) for cell in cells)
+        marks = ({Kind.TEXT: "text", Kind.BLANK: ""}.get(kind, "value") for kind in kinds)
+        return tuple(
+            " " * (cell[:1] == " ") + mark for cell, mark in zip(cells, marks, strict=True)
         )
-        if dialect.quoting or _needed_quoting(
-            [line, *(text for _, text in borrowed)], cells, dialect.plain_width
-        ):
-            return cells
-    except csv.Error:
-        pass
-    put_back.extendleft(reversed(borrowed))
-    line = line.rstrip("\n")
-    return _split_loosely(line, dialect.separator) if dialect.quoting else line.split("\t")
 
-
-def _split_loosely(line: str, separator: str) -> list[str]:
-    """Splits a line that is not valid CSV: a quote mark that encloses no whole cell is text."""
-    mark = re.escape(separator)
-    cell = re.compile(rf' *+"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}')
-    return [quoted.replace('""', '"') or bare for quoted, bare in cell.findall(line + separator)]
-
-
-def _needed_quoting(lines: list[str], cells: list[str], plain_width: int | None) -> bool:
-    """Whether Excel or pandas would have quoted this TSV row, and it is not plain rows instead."""
-    widths = [line.count("\t") + 1 for line in lines if line.strip()]
-    if widths[0] == plain_width != len(cells) or _has_bare('"', "".join(lines)):
-        return False
-    if len(lines) > 1:
-        return min(widths) < len(cells) or len(widths) < len(lines)
-    return any('"' in cell or "\t" in cell for cell in cells)
+    def _split_loosely(self, line: str) -> list[str]:
+        """For a line that is not valid CSV: a quote mark that encloses no whole cell is text."""
+        mark = re.escape(self.separator)
+        cell = re.compile(rf' *+"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}')
+        cells = [
+            quoted.replace('""', '"') or bare for quoted, bare in cell.findall(line + mark[-1])
+        ]
+        return cells if self._quoting else line.split(self.separator)
 
 
 def _has_bare(character: str, text: str) -> bool:
     return character in _QUOTED_TSV_CELL.sub("", text)
-
-
-def _tsv_dialect(head: list[str]) -> Dialect:
-    text = "".join(head)
-    quoted = _QUOTED_TSV_CELL.findall(text)
-    rows = sum(1 for line in head if line.strip(PADDING))
-    quotes_every_text = len(quoted) >= max(2, 2 * rows - 2)
-    quotes_commas = "," in text and not _has_bare(",", text)  # as Excel does
-    if (quotes_every_text or quotes_commas) and not _has_bare('"', text):
-        return Dialect("\t", quoting=True)
-    widths = Counter(line.count("\t") + 1 for line in head if "\t" in line and '"' not in line)
-    return Dialect("\t", None, max(widths, key=widths.__getitem__, default=None))
-
-
-def _fit(head: list[str], dialect: Dialect) -> tuple[bool, bool, float, int]:
-    """How well the lines form a table, best last when sorted."""
-    rows: list[Row] = list(islice(delimited_rows(enumerate(head), dialect), SAMPLE_ROWS))
-    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-    if not widths:
-        return False, False, 0, 0
-    width, count = widths.most_common(1)[0]
-    named = any(names_two_texts(list(cells)) for _, cells in rows[:30])
-    # Questions hold commas, but hardly ever tabs.
-    tabs = dialect.separator == "\t" and 2 * widths.total() >= len(rows)
-    # A list of single questions has a comma in many lines, and must not pass for pairs.
-    needed = 0.5 if width > 2 else 0.9
-    if not (named or tabs or count > needed * len(rows) or widths.total() == len(rows)):
-        return False, False, 0, 0
-    return named, tabs, count / len(rows), width

@@ -1,145 +1,139 @@
 """Finds where the data starts: below title rows, and below a header if there is one."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+from typing import NamedTuple
 
 from pairflow.data import column_names as usual
-from pairflow.data.cell_kinds import Kind, cell_kind, column_kind
-from pairflow.data.column_names import columns_named, name_key, names_two_texts
-from pairflow.errors import InputError
-from pairflow.settings.reading import ReadSettings
+from pairflow.data.cell_kinds import Kind, cell_kind, column_kind, fits, is_sentence
+from pairflow.data.column_names import columns_named, name_key
+from pairflow.data.limits import MAX_COLUMNS
+from pairflow.data.table import Reading, Row, sample_rows
 
-_MAX_TITLE_ROWS = 30
-_VALUES = {Kind.LABEL, Kind.NUMBER}
-_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
-_QUESTION = re.compile(r"怎么|怎样|如何|什么|多少|哪|[吗呢。？]|\w \w+ \w+ \w")
-_DESCRIPTION = re.compile(
-    r"是否\w{1,4}|\w{0,4}(?:问题|问句|问法|内容|标题|文本|标签|标注|结果|判定)"
-    r"|(?:\w+[ _])?(?:question|query|text|sentence|title|label|verdict)",
-    re.IGNORECASE,
-)
-
-Sample = list[tuple[int, list[str]]]
+_SEARCHED_ROWS = 200
+_ID_OR_LABEL = usual.ID + usual.LABEL
 
 
-@dataclass(frozen=True)
-class Start:
-    title_rows: int
-    has_header: bool
+class Body(NamedTuple):
+    titles: int
+    names: list[str]
+    """Empty if the table has no header."""
+    cells: list[list[str]]
+    """The first cells of each column."""
+    rows: Iterator[Row]
 
 
-def find_start(sample: Sample, location: str, settings: ReadSettings, labelled: bool) -> Start:
-    rows = [cells for _, cells in sample]
-    told = settings.binds("header", labelled=labelled)
-    if not (told and settings.header is False):
-        for index, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
-            if _names_the_texts(cells, settings):
-                _refuse_data_above(sample, index, location)
-                return Start(index, has_header=True)
-    titles = _count_titles(rows)
-    if told:
-        return Start(titles, bool(settings.header))
-    has_header = _is_header(rows[titles], rows[titles + 1 :])
-    if settings.header is not None and not _has_values(rows[titles]):
-        has_header = has_header or settings.header
-    if has_header is None:
-        line = sample[titles][0]
-        raise InputError(
-            f"{location}, line {line} could be column names or a pair. "
-            "Say which with --header or --no-header."
+def find_body(
+    rows: Iterator[Row],
+    reading: Reading,
+    names: list[str] | None = None,
+    known: Sequence[str] = (),
+    place: str = "",
+) -> Body:
+    """`names` are those that the format keeps apart, and `known` those of an earlier sheet."""
+    lines, sample, rows = sample_rows(rows)
+    widths = Counter(len(cells) for cells in sample if len(cells) > 1)
+    width = len(names or ()) or max(widths, key=widths.__getitem__, default=min(len(sample), 1))
+    if width > MAX_COLUMNS:
+        raise reading.refusal(f"it is past the limit of {MAX_COLUMNS:,} columns. Check its lines.")
+    if names is not None or width < reading.texts:
+        return Body(0, names or [], _by_column(sample, width), rows)
+
+    said = None if known else reading.settings.header
+    told = said is not None and reading.binds("header")
+    header = None if told and not said else _row_of_names(sample[:_SEARCHED_ROWS], reading, known)
+    width = width if header is None else len(sample[header])
+    below = sample[(header or 0) + 1 :][:_SEARCHED_ROWS]
+    kinds = list(map(column_kind, _by_column(below, width)))
+    start, last = 0, min(len(sample), _SEARCHED_ROWS) - 1 if header is None else header
+    while start < last and _is_title(sample[start], kinds, header is not None):
+        start += 1
+    while start != header:  # a row that no name explains
+        is_header = _is_header(sample[start], sample[start + 1 :], kinds)
+        if (told and header is None) or is_header is None:
+            is_header = said
+        if is_header is None:
+            option = reading.settings.option("header")
+            cause = f"this row could be a heading or data. Say which with {option}."
+            raise reading.refusal(cause, lines[start], f"It holds {str(sample[start])[:80]}.")
+        if not is_header:
+            break
+        start, header = (start, start) if header is None else (start + 1, header)
+    for line in lines[:start]:
+        reading.pass_over("a title on line {}" + place, line)
+    names = [] if header is None else sample.pop(header)
+    # Data above the names is read, and the names are passed over as if they were repeated.
+    if skipped := start + (header == start):
+        rows = dropwhile(lambda row: row[0] <= lines[skipped - 1], rows)
+    return Body(start, names, _by_column(sample[start:], len(names) or width), rows)
+
+
+def _by_column(rows: list[list[str]], width: int) -> list[list[str]]:
+    whole = [cells for cells in rows if len(cells) == width] or rows
+    return [[cells[i] if i < len(cells) else "" for cells in whole] for i in range(width)]
+
+
+def _row_of_names(rows: list[list[str]], reading: Reading, known: Sequence[str]) -> int | None:
+    """The first row that names the texts."""
+    for index, cells in enumerate(rows):
+        named = names_texts(cells, reading) and (
+            columns_named(cells, usual.ID[:2]) or not _has_value(cells)
         )
-    return Start(titles, has_header)
+        # Below questions, a lone word such as "content" is one more.
+        if cells == known or (
+            named and (cells[1:] or not any(is_sentence(above[0]) for above in rows[:index]))
+        ):
+            return index
+    return None
 
 
-def usual_width(rows: list[list[str]]) -> int:
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    return max(widths, key=lambda width: widths[width], default=1)
-
-
-def _names_id_or_label(cells: list[str]) -> bool:
-    names = [cell for cell in cells if cell_kind(cell) is not Kind.LABEL]  # "no", "match"
-    return bool(columns_named(names, usual.ID + usual.LABEL))
-
-
-def _has_values(cells: list[str]) -> bool:
-    """Whether a cell is a number or label, other than one that also names a column."""
-    return any(
-        cell_kind(cell) in _VALUES and not columns_named([cell], usual.ID + usual.LABEL)
-        for cell in cells
-    )
-
-
-def _names_the_texts(cells: list[str], settings: ReadSettings) -> bool:
-    given = {name_key(name) for name in settings.text_columns or () if not name.strip().isdecimal()}
+def names_texts(cells: list[str], reading: Reading) -> bool:
+    """By the names that were given, or the usual ones."""
+    given = {name_key(name) for name in reading.text_columns if not name.strip().isdecimal()}
     if given and given <= set(map(name_key, cells)):
         return True
-    return names_two_texts(cells) and (_names_id_or_label(cells) or not _has_values(cells))
+    return all(columns_named(cells, role) for role in usual.TEXTS[reading.texts])
 
 
-def _refuse_data_above(sample: Sample, header: int, location: str) -> None:
-    shapes = [[cell_kind(cell) in _VALUES for cell in cells] for _, cells in sample[: header + 2]]
-    for (line, cells), shape in zip(sample[:header], shapes, strict=False):
-        if any(shape) and shape == shapes[-1] and len(shape) > 2 and all(cells):
-            raise InputError(
-                f"{location}, line {line}: a pair comes before the column names on line "
-                f"{sample[header][0]}. Move the names to the top, or give --no-header."
-            )
+def _has_value(cells: list[str]) -> bool:
+    """Whether a cell is a number or a label, other than one that also names a column."""
+    values = [cell for cell in cells if cell_kind(cell) in (Kind.LABEL, Kind.NUMBER)]
+    return not all(columns_named([cell], _ID_OR_LABEL) for cell in values)
 
 
-def _count_titles(rows: list[list[str]]) -> int:
-    """A title has one cell of text. In a table of two columns, so has a pair with a blank."""
-    width = usual_width(rows)
-    count = 0
-    for cells in rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)]:
-        filled = [cell for cell in cells if cell]
-        lone_text = len(filled) == 1 and cell_kind(filled[0]) is Kind.TEXT
-        if not (lone_text and width > 1 and (width > 2 or len(cells) == 1)):
-            break
-        count += 1
-    return count
+def _is_title(cells: list[str], kinds: list[Kind], above_names: bool) -> bool:
+    """Whether the row is not shaped like the data."""
+    filled = [cell for cell in cells if cell]
+    fitting = sum(map(fits, map(cell_kind, cells), kinds)) - cells[: len(kinds)].count("")
+    if len(filled) > 1:
+        return 2 * fitting <= len(filled) and (above_names or 2 * len(filled) <= len(kinds))
+    if above_names or len(cells) < len(kinds) or not fitting:
+        return len(kinds) > 1
+    # One cell in its place may also be a row with blanks.
+    return len(kinds) > 2 and cell_kind(filled[0]) is Kind.TEXT and not is_sentence(filled[0])
 
 
-def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
+def _is_header(first: list[str], below: list[list[str]], kinds: list[Kind]) -> bool | None:
     """For a row that does not name the texts in a usual way. None if it could be either."""
     filled = [cell for cell in first if cell]
     if len(filled) > 1 and filled == [str(number) for number in range(len(filled))]:
         return True  # pandas' names for columns that have none
-    if _names_id_or_label(first) and not _has_values(first):
-        return True
-    if any(cell_kind(cell) in _VALUES or _QUESTION.search(cell) for cell in first):
+    others = (zip(first, cells, strict=False) for cells in below if cells != first)
+    if _has_value(first) or any(own and own == other for row in others for own, other in row):
         return False
-    kinds = [
-        column_kind([cells[index] for cells in below if index < len(cells)])
-        for index in range(len(first))
-    ]
-    misfits = sum(
-        cell_kind(cell) is Kind.TEXT and kind in _VALUES | {Kind.CODE}
-        for cell, kind in zip(first, kinds, strict=True)
-    )
-    texts = [cell for cell, kind in zip(first, kinds, strict=True) if kind is Kind.TEXT]
-    numbered = _are_numbered(texts) and not any(_are_numbered(cells) for cells in below)
-    described = _are_descriptions(texts) and not any(map(_are_descriptions, below))
-    identifiers = (
-        len(texts) > 1
-        and all(map(_IDENTIFIER.fullmatch, filled))
-        and not any(all(map(_IDENTIFIER.fullmatch, cells)) for cells in below)
-    )
-    signs = misfits + (numbered or described) + identifiers
-    if signs == 1 and misfits and any(map(_DESCRIPTION.fullmatch, filled)):
+    placed = [(cell, cell_kind(cell), kind) for cell, kind in zip(first, kinds, strict=False)]
+    over_values = [cell for cell, own, kind in placed if own is Kind.TEXT and not fits(own, kind)]
+    if len(over_values) > 1 or columns_named(over_values, _ID_OR_LABEL + usual.DESCRIPTION):
         return True
-    return None if signs == 1 else signs > 1
-
-
-def _are_descriptions(cells: list[str]) -> bool:
-    return sum(bool(_DESCRIPTION.fullmatch(cell)) for cell in cells) > 1
-
-
-def _are_numbered(cells: list[str]) -> bool:
-    """As in 咨询A and 咨询B."""
-    keys = set(map(name_key, cells))
-    return any(
-        key.endswith(one) and key[:-1] + two in keys
-        for key in keys
-        for one, two in ("12", "ab", "一二", "甲乙")
+    if any(map(is_sentence, filled)) and not columns_named(filled, usual.ID[:1]):
+        return False
+    if len(filled) > 1 and columns_named(
+        filled, usual.ID[:1] + usual.FIRST_TEXT + usual.SECOND_TEXT
+    ):
+        return True
+    codes = [fits(own, kind) for _, own, kind in placed if own is Kind.CODE]
+    is_data = (codes and all(codes)) or len(filled) == 1
+    return (
+        False if is_data and not (over_values or columns_named(filled, usual.DESCRIPTION)) else None
     )

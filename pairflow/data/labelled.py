@@ -1,11 +1,11 @@
 """A labelled file in memory: its good rows, and the rows set aside with their reasons."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pairflow.data.labels import BAD_LABEL, LabelError, LabelKind
+from pairflow.data.labels import LABEL_FAULTS, LabelError, LabelKind
 from pairflow.data.layout import Layout
 from pairflow.data.reader import open_pairs
 from pairflow.data.writer import open_table
@@ -16,15 +16,10 @@ MAX_REJECTED = 0.1
 _FEW_ROWS = 5
 _DTYPES = {"id": "str", "text_a": "str", "text_b": "str", "label": "Int8", "line": "int64"}
 _FILLED_DTYPES = {"binary": "int8", "grade": "float64", "class": "str"}
-_LABEL_ADVICE = {
-    "binary": (
-        "Labels must say yes or no. For grades use the task regress, and for classes the task "
-        "classify. Otherwise name the right column with --label-column, or the value that means "
-        "yes with --positive-label."
-    ),
-    "grade": "Grades must be numbers. Name the right column with --label-column.",
-    "class": "Name the column of classes with --label-column.",
-}
+_BINARY_ADVICE = (
+    " Labels must say yes or no: name the value that means yes with {}, or use the task regress "
+    "for grades and classify for classes."
+)
 _REJECT_COLUMNS = ["line", "error", "id", "text_a", "text_b"]
 
 
@@ -35,12 +30,13 @@ class Labelled:
     rejects: pd.DataFrame
     """line, error, id, text_a, text_b"""
     layout: Layout
+    unknown_labels: list[str] = field(default_factory=list)
 
 
 def read_labelled(location: str, settings: ReadSettings, kind: LabelKind = "binary") -> Labelled:
     """Reads a file to learn from or to evaluate on, and refuses one that was probably misread."""
     data = read_whole(location, settings, labelled=True, kind=kind)
-    require_usable(data, settings, kind)
+    require_usable(data)
     return data
 
 
@@ -57,26 +53,27 @@ def read_whole(
     pairs = (
         pairs.astype({"label": _FILLED_DTYPES[kind]}) if labelled else pairs.drop(columns="label")
     )
-    return Labelled(pairs, rows.loc[~good, _REJECT_COLUMNS].reset_index(drop=True), batches.layout)
+    rejects = rows.loc[~good, _REJECT_COLUMNS].reset_index(drop=True)
+    return Labelled(pairs, rejects, batches.layout, batches.unknown_labels)
 
 
-def require_usable(data: Labelled, settings: ReadSettings, kind: LabelKind) -> None:
-    location, bad = data.layout.location, len(data.rejects)
+def require_usable(data: Labelled) -> None:
+    settings, kind = data.layout.reading.settings, data.layout.reading.kind
+    location, bad = data.layout.reading.location, len(data.rejects)
     rows = len(data.pairs) + bad
-    if data.layout.is_review:
-        settings = ReadSettings()
-        if not rows:
-            raise InputError(f"{location} has no labels yet. Fill in some, and save it.")
+    if data.layout.is_review and not rows:
+        raise InputError(f"{location} has no labels yet. Fill in some, and save it.")
     if not rows:
         raise InputError(f"{location} holds no pairs. Check that the export finished.")
     allowed = max(MAX_REJECTED * rows, min(_FEW_ROWS, (rows - 1) // 2))
     if settings.max_rejected is not None:
         allowed = settings.max_rejected * rows
     if bad > allowed or bad == rows:
-        raise _misread(data, rows, kind)
+        raise _misread(data, rows)
     if kind == "binary" and settings.positive_label is not None and not data.pairs["label"].any():
         raise LabelError(
-            f"{location}: no row has the label {settings.positive_label!r}. Check --positive-label."
+            f"{location}: no row has the label {settings.positive_label!r}. "
+            f"Check {settings.option('positive_label')}."
         )
 
 
@@ -89,17 +86,19 @@ def write_rejects(location: str, rejects: Mapping[str, pd.DataFrame]) -> None:
         table.write(pd.DataFrame(columns=columns))
 
 
-def _misread(data: Labelled, rows: int, kind: LabelKind) -> InputError:
-    rejects = data.rejects
-    examples = "".join(
-        f"\n  line {row.line}: {row.error}"
-        for row in rejects.drop_duplicates("error").head(3).itertuples()
+def _misread(data: Labelled, rows: int) -> InputError:
+    rejects, reading = data.rejects, data.layout.reading
+    option, bad_labels = reading.settings.option, rejects["error"].isin(LABEL_FAULTS.values())
+    firsts = rejects.drop_duplicates("error").head(3).itertuples()
+    examples = "".join(f"\n  line {row.line}: {row.error}" for row in firsts)
+    advice, error = f"Check {reading.text_option}.", InputError
+    if bad_labels.mean() > 0.5:
+        advice, error = f"Check {option('label_column')}.", LabelError
+        advice += _BINARY_ADVICE.format(option("positive_label")) * (reading.kind == "binary")
+    unknown = f" Labels include {data.unknown_labels}." * bool(data.unknown_labels)
+    return reading.refusal(
+        f"{len(rejects):,} of {rows:,} rows are bad, so the file was probably misread.{examples}\n"
+        f"{advice} To go on without those rows, raise {option('max_rejected')}.",
+        note=f"It was read as {data.layout}.{unknown}",
+        error=error,
     )
-    summary = (
-        f"{data.layout.location}: {len(rejects):,} of {rows:,} rows are bad, so the file was "
-        f"probably misread.{examples}\nIt was read as {data.layout}.\n"
-    )
-    go_on = "To go on without those rows, raise --max-rejected."
-    if rejects["error"].str.startswith(BAD_LABEL).mean() > 0.5:
-        return LabelError(f"{summary}{_LABEL_ADVICE[kind]} {go_on}")
-    return InputError(f"{summary}Check --separator, --text-columns and --encoding. {go_on}")

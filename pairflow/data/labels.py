@@ -2,17 +2,23 @@
 
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from pairflow.errors import InputError
+from pairflow.settings.reading import ReadSettings
 
 LabelKind = Literal["binary", "grade", "class"]
 LABEL_DTYPES = {"binary": "Int8", "grade": "Float64", "class": "str"}
-BAD_LABEL = "the label"
-"""How every error about a label begins."""
-
 _LONGEST_CLASS = 100
+LABEL_FAULTS = {
+    "blank": "the label is blank",
+    "binary": "the label means neither same (1) nor different (0)",
+    "grade": "the label is not a number",
+    "class": f"the label is longer than the limit of {_LONGEST_CLASS} characters",
+}
 _SAME = (
     "1 true t yes y same similar match matched duplicate dup paraphrase positive pos equivalent "
     "relevant correct right 相关 相關 正确 正確 "
@@ -37,10 +43,6 @@ class NoLabelsError(LabelError):
 
 def usual_label(cell: str) -> int | None:
     return _MEANINGS.get(_spelling(cell))
-
-
-def is_spelled(cell: str, label: str) -> bool:
-    return _spelling(cell) == _spelling(label)
 
 
 def class_key(cell: str) -> str:
@@ -73,60 +75,44 @@ def _grade(cell: str) -> float | None:
 
 
 def _class(cell: str) -> str | None:
-    return cell if 0 < len(cell) <= _LONGEST_CLASS else None
+    return cell if len(cell) <= _LONGEST_CLASS else None
 
 
+@dataclass
 class LabelParser:
     """Parses the labels of one file, batch by batch."""
 
-    def __init__(self, location: str, kind: LabelKind, positive_label: str | None) -> None:
-        self.kind = kind
-        self._location = location
-        self._positive = positive_label
-        self._has_zero = False
-        self._took_minus_one = False
+    location: str
+    kind: LabelKind
+    settings: ReadSettings
+    _has_zero: bool = False
+    _took_minus_one: bool = False
 
     def parse(self, cells: Sequence[str]) -> list[object]:
         """None for each cell that is no label of this kind."""
-        distinct = set(cells)
-        meanings: Mapping[str, object]
-        if self.kind != "binary":
-            meanings = {
-                cell: (_grade if self.kind == "grade" else _class)(cell) for cell in distinct
-            }
-        elif self._positive is None:
-            meanings = self._usual_meanings(distinct)
-        else:
-            meanings = {cell: _against(cell, self._positive) for cell in distinct}
+        positive = self.settings.positive_label
+        binary = usual_label if positive is None else partial(_against, positive)
+        meaning: Callable = {"binary": binary, "grade": _grade, "class": _class}[self.kind]
+        meanings = {cell: meaning(cell) if cell else None for cell in set(cells)}
+        if meaning is usual_label:
+            meanings |= dict.fromkeys(self._unlabelled(meanings))
         return [meanings[cell] for cell in cells]
 
-    def fault(self, cell: str) -> str:
-        """Why the cell was not parsed."""
-        cause = {
-            "binary": "means neither same (1) nor different (0)",
-            "grade": "is not a number",
-            "class": f"is longer than the limit of {_LONGEST_CLASS} characters",
-        }[self.kind]
-        return f"{BAD_LABEL} {cause}" if cell else f"{BAD_LABEL} is blank"
-
-    def _usual_meanings(self, cells: set[str]) -> dict[str, int | None]:
+    def _unlabelled(self, meanings: dict[str, object]) -> list[str]:
         """-1 means "different" beside 1 alone. Beside 0 it usually marks a row with no label."""
-        meanings = {cell: usual_label(cell) for cell in cells}
-        minus_ones = [cell for cell in cells if is_spelled(cell, "-1")]
-        self._has_zero |= any(meanings[cell] == 0 for cell in cells.difference(minus_ones))
-        if not self._has_zero:
-            self._took_minus_one |= bool(minus_ones)
-            return meanings
-        if self._took_minus_one:
+        minus_ones = [cell for cell in meanings if _spelling(cell) == "-1"]
+        self._has_zero |= list(meanings.values()).count(0) > len(minus_ones)
+        if self._has_zero and self._took_minus_one:
             raise LabelError(
-                f"{self._location} has both -1 and 0 as labels. If both mean different, give "
-                "--positive-label 1; if -1 marks rows with no label, remove those rows."
+                f"{self.location} has both -1 and 0 as labels. If both mean different, give 1 for "
+                f"{self.settings.option('positive_label')}; if -1 means no label, remove its rows."
             )
-        return meanings | dict.fromkeys(minus_ones)
+        self._took_minus_one |= bool(minus_ones) and not self._has_zero
+        return minus_ones * self._has_zero
 
 
-def _against(cell: str, positive: str) -> int | None:
-    if not cell:
-        return None
+def _against(positive: str, cell: str) -> int:
     meaning = usual_label(positive)
-    return int(is_spelled(cell, positive) or (meaning is not None and usual_label(cell) == meaning))
+    return int(
+        _spelling(cell) == _spelling(positive) if meaning is None else usual_label(cell) == meaning
+    )

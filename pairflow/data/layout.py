@@ -1,94 +1,82 @@
-"""How a file is read, worked out once from its first rows."""
+"""How a file or a DataFrame is read, worked out once from its first rows."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import dropwhile
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
 
+from pairflow.data.cell_kinds import column_kind, fits
 from pairflow.data.columns import ColumnFinder, Columns
-from pairflow.data.header import find_start, usual_width
-from pairflow.data.labels import LabelKind
-from pairflow.data.limits import MAX_COLUMNS
-from pairflow.data.table import Row, Table, sample_rows
+from pairflow.data.header import Body, find_body
+from pairflow.data.table import Reading, Row, Table
 from pairflow.errors import InputError
-from pairflow.settings.reading import ReadSettings
 
 
 @dataclass(frozen=True)
 class Layout:
-    location: str
-    format: str
-    encoding: str | None
-    separator: str | None
-    sheet: str | None
-    title_rows: int
-    names: list[str]
-    """Empty if the table has no header."""
-    width: int
+    reading: Reading
+    table: Table
+    body: Body
     columns: Columns
-    is_review: bool
+
+    @property
+    def is_review(self) -> bool:
+        return self.table.is_review
 
     def roles(self) -> dict[str, str | None]:
         """The name, or else the 1-based number, of the column in each role."""
-        names = dict(enumerate(self.names))
+        names = dict(enumerate(self.body.names))
+        places = zip(("text_a", "text_b"), self.columns.texts, strict=False)
         return {
             role: None if index is None else names.get(index) or str(index + 1)
-            for role, index in asdict(self.columns).items()
+            for role, index in [*places, ("id", self.columns.id), ("label", self.columns.label)]
         }
 
     def to_json(self) -> dict[str, object]:
-        return {
-            "format": self.format,
-            "encoding": self.encoding,
-            "separator": self.separator,
-            "sheet": self.sheet,
-            "title_rows": self.title_rows,
-            "header": bool(self.names),
-            "columns": self.roles(),
+        source = {
+            key: vars(self.table)[key] for key in ("format", "encoding", "separator", "sheet")
         }
+        start = {"title_rows": self.body.titles, "header": bool(self.body.names)}
+        return source | start | {"columns": self.roles(), "passed_over": self.reading.passed_over}
 
     def __str__(self) -> str:
-        roles = self.roles()
+        """Quotes the names of columns and sheets."""
+        table, (*texts, id_column, label) = self.table, self.roles().values()
         parts = [
-            self.format,
-            self.encoding,
-            self.format == "csv" and f"separated by {self.separator!r}",
-            self.sheet and f"sheet {self.sheet!r}",
-            self.title_rows and f"title rows skipped: {self.title_rows}",
-            not self.names and "no header",
-            f"texts in columns {roles['text_a']} and {roles['text_b']}",
-            f"labels in column {roles['label']}" if roles["label"] else "no labels",
-            f"ids in column {roles['id']}" if roles["id"] else "row numbers as ids",
+            table.format,
+            table.encoding,
+            table.format == "csv" and f"separated by {table.separator!r}",
+            table.sheet and f"sheet {table.sheet!r}",
+            not self.body.names and "no header",
+            f"texts in columns {' and '.join(map(str, texts))}",
+            f"labels in column {label}" if label else "no labels",
+            f"ids in column {id_column}" if id_column else "row numbers as ids",
         ]
         return ", ".join(str(part) for part in parts if part)
 
 
-def find_layout(
-    table: Table, location: str, settings: ReadSettings, *, labelled: bool, kind: LabelKind
-) -> tuple[Layout, Iterator[Row]]:
-    """The layout, and the table's rows from the first pair on."""
-    sample, rows = sample_rows(table.rows)
-    names, title_rows = table.names or [], 0
-    if max(len(names), usual_width([cells for _, cells in sample])) > MAX_COLUMNS:
-        raise InputError(
-            f"{location} has more than the limit of {MAX_COLUMNS:,} columns. "
-            "Check that the file has one pair on each line."
-        )
-    if sample and not names:
-        start = find_start(sample, location, settings, labelled)
-        title_rows = start.title_rows
-        names = sample[title_rows][1] if start.has_header else []
-        if skipped := title_rows + start.has_header:
-            last_skipped, sample = sample[skipped - 1][0], sample[skipped:]
-            rows = dropwhile(lambda row: row[0] <= last_skipped, rows)
-    data = [cells for _, cells in sample]
-    width = len(names) or usual_width(data)
-    if table.format == "xlsx":  # its rows end at their last filled cell
-        width = max(map(len, [names, *data]))
-    if names or data:
-        whole = [cells for cells in data if len(cells) == width or table.format == "xlsx"] or data
-        by_column = [[row[i] if i < len(row) else "" for row in whole] for i in range(width)]
-        columns = ColumnFinder(location, names, by_column, settings, labelled, kind).find()
-    else:
-        width, columns = 2, Columns(0, 1, None, None)
-    described = (table.format, table.encoding, table.separator, table.sheet)
-    return Layout(location, *described, title_rows, names, width, columns, table.is_review), rows
+def find_layout(table: Table, reading: Reading) -> tuple[Layout, Iterator[Row]]:
+    """The layout, and the rows of data."""
+    bodies = _find_sheets(table, reading) or [find_body(table.rows, reading, table.names)]
+    cells = next((body.cells for body in bodies if any(body.cells)), bodies[0].cells)
+    finder = ColumnFinder(reading, bodies[0].names, cells, bool(table.separator))
+    columns = finder.find() if cells else Columns(list(range(reading.texts)))
+    return Layout(reading, table, bodies[0], columns), chain(*(body.rows for body in bodies))
+
+
+def _find_sheets(table: Table, reading: Reading) -> list[Body]:
+    """Sheets are one table if they have the same names, or go on with the same kinds of cells."""
+    bodies: list[Body] = []
+    with suppress(InputError):
+        for number, rows in table.sheets.items():
+            known = bodies[0].names if bodies else []
+            body = find_body(rows, reading, known=known, place=f" of sheet {number}")
+            kinds = (map(column_kind, each.cells) for each in [*bodies[:1], body, body][:2])
+            if bodies and not (body.names == known if body.names else all(map(fits, *kinds))):
+                break
+            bodies.append(body)
+    if len(bodies) < len(table.sheets):
+        option = reading.settings.option("sheet")
+        cause = f"it is not clear that its sheets are one table. Read one at a time with {option}."
+        raise reading.refusal(cause, note=f"The sheets are: {table.sheet}.")
+    return bodies

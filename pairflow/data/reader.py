@@ -1,68 +1,80 @@
-"""The one reader of pair files: batches of rows, of which none is dropped."""
+"""The one reader of pairs and of questions: batches of rows, of which none is dropped."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from operator import itemgetter
 
 import pandas as pd
 import pyarrow as pa
 
 from pairflow.data.formats import open_rows
-from pairflow.data.labels import LABEL_DTYPES, LabelKind, LabelParser, usual_label
-from pairflow.data.layout import Layout, find_layout
+from pairflow.data.labels import LABEL_DTYPES, LABEL_FAULTS, LabelKind, LabelParser, usual_label
+from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
 from pairflow.data.lines import PADDING, UNDECODABLE
-from pairflow.data.table import Row
+from pairflow.data.table import Reading, Table
 from pairflow.settings.reading import ReadSettings
 
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 4_000_000
 
 _DEFAULTS = ReadSettings()
+# Any bytes pass for Windows-1252, but no Western word has six accented letters in a row.
+_GARBLED = {"cp1252": f"{UNDECODABLE}|[\xa1-\xff]{{6}}"}
 
 
 @contextmanager
 def open_pairs(
     location: str, settings: ReadSettings = _DEFAULTS, *, labelled: bool, kind: LabelKind = "binary"
-) -> Iterator["PairBatches"]:
+) -> Iterator["Batches"]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
-    with open_rows(location, settings, labelled=labelled) as table:
-        settings = _DEFAULTS if table.is_review else settings
-        layout, rows = find_layout(table, location, settings, labelled=labelled, kind=kind)
-        if table.is_review and labelled and (label := layout.columns.label) is not None:
-            rows = (row for row in rows if "".join(row[1][label : label + 1]).strip(PADDING))
-        labels = LabelParser(location, kind, settings.positive_label) if labelled else None
-        yield PairBatches(layout, rows, labels, table.expected_rows)
+    reading = Reading(location, settings, labelled, kind)
+    with open_rows(reading) as table:
+        yield Batches(table, replace(reading, settings=_DEFAULTS) if table.is_review else reading)
 
 
-@dataclass
-class PairBatches:
-    """Yields DataFrames with the columns id, text_a, text_b, label, line and error."""
+def read_questions(
+    location: str, column: str | None = None, settings: ReadSettings = _DEFAULTS
+) -> tuple[pd.DataFrame, list[str]]:
+    """Each row's id, question, line and error, and what was passed over."""
+    reading = Reading(location, settings, texts=1, column=column)
+    with open_rows(reading) as table:
+        batches = list(Batches(table, reading))
+    if not batches:
+        raise reading.refusal("it holds no questions. Check that the export finished.")
+    rows = pd.concat(batches, ignore_index=True).rename(columns={"text_a": "question"})
+    return rows.drop(columns="label"), reading.passed_over
 
-    layout: Layout
-    _rows: Iterator[Row]
-    _labels: LabelParser | None
-    _expected_rows: Callable[[int], int] | None
-    _rows_read: int = 0
-    passed_over: list[str] = field(default_factory=list)
-    """What gave no row, in phrases without user text. Complete once the batches are read."""
+
+class Batches:
+    """Yields DataFrames with the columns id, text_a, text_b (of pairs), label, line and error."""
+
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.layout, self._rows = find_layout(table, reading)
+        self.unknown_labels: list[str] = []
+        self._labels = LabelParser(reading.location, reading.kind, reading.settings)
+        self._reading, self._table = reading, table
+        self._rows_read, self._width = 0, len(self.layout.body.cells) or reading.texts
+        if table.is_review and reading.labelled and (at := self.layout.columns.label) is not None:
+            self._rows = (row for row in self._rows if row[1][at].strip(PADDING))
+
+    @property
+    def passed_over(self) -> list[str]:
+        """What gave no row, in phrases without user text. Complete once the batches are read."""
+        return self._reading.passed_over
 
     def rows_left(self, done: int) -> int | None:
         """An estimate for progress, which improves as reading goes on. None for a workbook."""
-        return self._expected_rows(self._rows_read) - done if self._expected_rows else None
+        expected = self._table.expected_rows
+        return expected(self._rows_read) - done if expected else None
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        columns, width = self.layout.columns, self.layout.width
+        columns, names, width = self.layout.columns, self.layout.body.names, self._width
         # An absent column picks a blank cell, which is appended to each row.
-        pick = itemgetter(
-            *(-1 if index is None else index for index in (columns.id, columns.label)),
-            columns.text_a,
-            columns.text_b,
-        )
-        first_name = self._first_text_name()
-        if self.layout.title_rows:
-            self.passed_over.append(f"{self.layout.title_rows} title rows at the top")
+        optional = (-1 if index is None else index for index in (columns.id, columns.label))
+        pick = itemgetter(*optional, first := columns.texts[0], columns.texts[-1])
+        first_name = names[first] if names and self._table.names is None else UNDECODABLE
         lines: list[int] = []
         picked: list[tuple[str, ...]] = []
         faults: dict[int, str] = {}
@@ -72,9 +84,10 @@ class PairBatches:
                 cells, fault = self._fit_to_width(cells)
                 if fault:
                     faults[len(lines)] = fault
-            if cells[columns.text_a] == first_name and self._is_header_again(cells):
+            # The header again, as in exports that were joined end to end.
+            if first_name in cells[first] and [cell.strip(PADDING) for cell in cells] == names:
                 faults.pop(len(lines), None)
-                self.passed_over.append(f"the column names again on line {line}")
+                self._reading.pass_over("the column names on line {}", line)
                 continue
             cells.append("")
             row = pick(cells)
@@ -87,25 +100,12 @@ class PairBatches:
         if lines:
             yield self._frame(lines, picked, faults)
 
-    def _first_text_name(self) -> str | None:
-        if self.layout.format in ("csv", "tsv", "xlsx"):
-            return dict(enumerate(self.layout.names)).get(self.layout.columns.text_a)
-        return None
-
-    def _is_header_again(self, cells: list[str]) -> bool:
-        """As in exports that were joined end to end."""
-        names = self.layout.names
-        return [cell.strip(PADDING) for cell in cells[: len(names)]] == names
-
     def _fit_to_width(self, cells: list[str] | str) -> tuple[list[str], str | None]:
         """Pads or trims a row, and says so if its cells may have slipped into the wrong columns."""
-        width, columns = self.layout.width, self.layout.columns
+        width, last_text = self._width, max(self.layout.columns.texts)
         if isinstance(cells, str):
             return [""] * width, cells
         fitted = (cells + [""] * width)[:width]
-        if self.layout.format == "xlsx":
-            return fitted, None
-        last_text = max(columns.text_a, columns.text_b)
         if len(cells) > width:
             last_fits = last_text == width - 1 or usual_label(fitted[-1]) is not None
             slipped = "".join(cells[width:]).strip(PADDING) or (fitted[-1] and not last_fits)
@@ -118,46 +118,42 @@ class PairBatches:
     def _frame(
         self, lines: list[int], picked: list[tuple[str, ...]], faults: dict[int, str]
     ) -> pd.DataFrame:
-        ids, labels, text_a, text_b = (
-            _strings(list(map(itemgetter(index), picked))) for index in range(4)
-        )
+        roles = ["id", "label", "text_a", "text_b"][: 2 + self._reading.texts]
+        cells = {role: _strings(list(map(itemgetter(at), picked))) for at, role in enumerate(roles)}
+        labels = cells.pop("label")
         if self.layout.columns.id is None:
-            ids = (pd.Series(range(len(lines))) + self._rows_read + 1).astype("str")
+            cells["id"] = (pd.Series(range(len(lines))) + self._rows_read + 1).astype("str")
         self._rows_read += len(lines)
 
         error = pd.Series(pa.nulls(len(lines), pa.large_string()), dtype="str")
         if faults:
             error.iloc[list(faults)] = list(faults.values())
-        for wrong, reason in self._text_faults(ids, text_a, text_b):
+        for wrong, reason in self._text_faults(*cells.values()):
             if wrong.any():
                 error = error.mask(wrong & error.isna(), reason)
 
-        label = pd.Series(pd.NA, index=ids.index, dtype="Int8")
-        if self._labels:
-            label = pd.Series(
-                self._labels.parse(labels.tolist()), dtype=LABEL_DTYPES[self._labels.kind]
-            )
+        label, kind = pd.Series(pd.NA, index=labels.index, dtype="Int8"), self._reading.kind
+        if self._reading.labelled:
+            label = pd.Series(self._labels.parse(labels.tolist()), dtype=LABEL_DTYPES[kind])
             unknown = labels[label.isna() & error.isna()]
-            error[unknown.index] = [self._labels.fault(cell) for cell in unknown]
-        texts = {"id": ids, "text_a": text_a, "text_b": text_b}
-        return pd.DataFrame(
-            {name: _cut(column) for name, column in texts.items()}
-            | {"label": label, "line": lines, "error": error}
-        )
+            error[unknown.index] = [LABEL_FAULTS[kind if cell else "blank"] for cell in unknown]
+            self.unknown_labels = self.unknown_labels or unknown.str[:40].unique()[:3].tolist()
+        texts = {role: _cut(column) for role, column in cells.items()}
+        return pd.DataFrame(texts | {"label": label, "line": lines, "error": error})
 
-    def _text_faults(
-        self, ids: pd.Series, text_a: pd.Series, text_b: pd.Series
-    ) -> Iterator[tuple[pd.Series, str]]:
-        first = f"the first question (column {self.layout.columns.text_a + 1})"
-        second = f"the second question (column {self.layout.columns.text_b + 1})"
-        yield (text_a == "") & (text_b == ""), "both questions are blank"
-        yield text_a == "", f"{first} is blank"
-        yield text_b == "", f"{second} is blank"
-        for name, column in ((first, text_a), (second, text_b), ("the id", ids)):
-            yield (
-                column.str.contains(UNDECODABLE),
-                f"{name} is not valid {self.layout.encoding or 'utf-8'}; check --encoding",
-            )
+    def _text_faults(self, ids: pd.Series, *texts: pd.Series) -> Iterator[tuple[pd.Series, str]]:
+        which = ["the first question", "the second question"] if texts[1:] else ["the question"]
+        places = zip(which, self.layout.columns.texts, texts, strict=True)
+        named = {f"{name} (column {at + 1})": column for name, at, column in places}
+        if texts[1:]:
+            yield (texts[0] == "") & (texts[1] == ""), "both questions are blank"
+        for name, column in named.items():
+            yield column == "", f"{name} is blank"
+        encoding = self._table.encoding or "utf-8"
+        advice = f"; check {self._reading.settings.option('encoding')}" * bool(self._table.encoding)
+        for name, column in (named | {"the id": ids}).items():
+            garbled = column.str.contains(_GARBLED.get(encoding, UNDECODABLE))
+            yield garbled, f"{name} is not valid {encoding}{advice}"
             yield (
                 column.str.len() > MAX_TEXT_CHARACTERS,
                 f"{name} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters",

@@ -9,8 +9,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
-REASON_COLUMN = "review_reason"
-"""Marks a sheet as a review, whatever the sheet and the file are renamed to."""
+from pairflow.data.workbook import REASON_COLUMN
 
 # Each column's heading and width.
 _COLUMNS = {

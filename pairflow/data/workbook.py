@@ -1,94 +1,120 @@
 """Excel workbooks, as rows."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import IO, Any
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import IO
 
-import openpyxl
-from openpyxl.utils.escape import unescape
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from pairflow.data.column_names import names_two_texts
+from pairflow.data.cell_kinds import is_sentence
 from pairflow.data.limits import MAX_WORKBOOK_BYTES
 from pairflow.data.lines import PADDING
-from pairflow.data.review_workbook import REASON_COLUMN
-from pairflow.data.table import Table
-from pairflow.errors import InputError
+from pairflow.data.table import Reading, Table, cell_text
+
+REASON_COLUMN = "review_reason"
+"""Marks a sheet as a review, whatever the sheet and the file are renamed to."""
 
 # They are about styles and validation rules, which are not read.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def workbook_table(file: IO[bytes], location: str, wanted: str | None, required: bool) -> Table:
-    with _workbook_errors(location):
-        with zipfile.ZipFile(file) as archive:
-            size = sum(part.file_size for part in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise InputError(
-                f"{location}: the workbook unpacks to more than the limit of "
-                f"{MAX_WORKBOOK_BYTES // 10**6} MB. Save the sheet as CSV."
-            )
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-    for sheet in sheets:
-        if any(REASON_COLUMN in cells for _, cells in islice(_rows(sheet, location), 1)):
-            return Table("xlsx", _rows(sheet, location), sheet=sheet.title, is_review=True)
-    by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
-    by_name |= {sheet.title.casefold(): sheet for sheet in sheets}
-    sheet = by_name.get((wanted or "").casefold())
-    if sheet is None and required:
-        raise InputError(f"{location} has no sheet {wanted!r}. Check --sheet.")
-    sheet = sheet or _sheet_with_pairs(sheets, location)
-    return Table("xlsx", _rows(sheet, location), sheet=sheet.title)
-
-
-def _sheet_with_pairs(sheets: list[Any], location: str) -> Any:
-    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    heads = {sheet: [cells for _, cells in islice(_rows(sheet, location), 30)] for sheet in visible}
-    named = [sheet for sheet, head in heads.items() if any(map(names_two_texts, head))]
-    tables = [
-        sheet for sheet, head in heads.items() if any(sum(map(bool, row)) > 1 for row in head)
-    ]
-    candidates = named or tables or [sheet for sheet in visible if heads[sheet]][:1] or sheets[:1]
-    if len(candidates) != 1:
-        raise InputError(
-            f"{location}: more than one sheet could hold the pairs. Choose with --sheet."
-        )
-    return candidates[0]
-
-
-def _rows(sheet: Any, location: str) -> Iterator[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # some programs state too small a range, which would lose rows
-    with _workbook_errors(location):
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            cells = [_cell_text(cell) for cell in row]
-            while cells and not cells[-1].strip(PADDING):
-                cells.pop()
-            if cells:
-                yield number, cells
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if value is None or cell.data_type == "e":  # #NAME? is what Excel made of a text, not the text
-        return ""
-    if isinstance(value, str):
-        return unescape(value)
-    if cell.data_type == "n" and value == int(value):
-        shown_digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(shown_digits)
-    return str(value)
-
-
-@contextmanager
-def _workbook_errors(location: str) -> Iterator[None]:
+def workbook_table(file: IO[bytes], reading: Reading) -> Table:
     try:
-        yield
-    except InputError:
-        raise
-    except Exception:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise InputError(
-            f"{location} is a zip archive or a damaged workbook. "
-            "Unpack it, or save it again as .xlsx or CSV."
+        padded = zipfile.is_zipfile(file) and _inspect(zipfile.ZipFile(file))
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = {
+            number: book.get_sheet_by_index(number - 1, load_merged_cells=True)
+            for number, about in enumerate(book.sheets_metadata, 1)
+            if about.typ == SheetTypeEnum.WorkSheet
+        }
+    except Exception:  # zipfile lets through whatever its parsers raise
+        raise reading.refusal(
+            "this is a zip archive, or a workbook that is damaged, has a password or unpacks to "
+            f"more than {MAX_WORKBOOK_BYTES // 10**6} MB. Unpack it, or save the table as CSV."
         ) from None
+    sheets = {number: sheet for number, sheet in sheets.items() if any(_rows(sheet))}
+    reviews = [n for n, sheet in sheets.items() if REASON_COLUMN in next(_rows(sheet))[1]]
+    visible = [n for n in sheets if book.sheets_metadata[n - 1].visible == SheetVisibleEnum.Visible]
+    tables = [
+        number
+        for number in visible
+        if any(_is_data(row, reading) for _, row in _rows(sheets[number]))
+    ]
+    is_wide = any(sheets[number].width > 1 for number in tables)  # else all may be lists
+    chosen = reviews or _named(book, reading) or (tables if is_wide else visible)
+    for number in sorted(set(visible if reviews else sheets) - set(chosen)):
+        reading.pass_over("sheet {}" if number in visible else "hidden sheet {}", number)
+    sheets = {number: sheets[number] for number in chosen if number in sheets}
+    width = max((sheet.end[1] + 1 for sheet in sheets.values() if sheet.end), default=0)
+    rows = {n: _rows(each, width, _shown_ids(file, each, padded)) for n, each in sheets.items()}
+    names, several = (
+        ", ".join(sheet.name for sheet in sheets.values()),
+        rows if len(rows) > 1 else {},
+    )
+    return Table("xlsx", chain(*rows.values()), sheet=names, sheets=several, is_review=any(reviews))
+
+
+def _is_data(cells: list[str], reading: Reading) -> bool:
+    """A sheet of notes has no such row."""
+    return sum(map(bool, cells)) > 1 or (reading.texts == 1 and any(map(is_sentence, cells)))
+
+
+def _inspect(archive: zipfile.ZipFile) -> bool:
+    """Raises if the workbook is too large. True if it has a number format such as 000."""
+    if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        raise zipfile.LargeZipFile
+    styles = (archive.read(name) for name in archive.namelist() if name == "xl/styles.xml")
+    return any(re.search(rb'formatCode="00+"', each) for each in styles)
+
+
+def _named(book: CalamineWorkbook, reading: Reading) -> list[int]:
+    wanted, names = reading.settings.sheet or "", list(enumerate(book.sheet_names, 1))
+    found = [number for number, name in names if name.casefold() == wanted.casefold()]
+    found = found or [number for number, _ in names if str(number) == wanted]
+    if not found and reading.binds("sheet"):
+        cause = f"there is no sheet {wanted!r}. Check {reading.settings.option('sheet')}."
+        raise reading.refusal(cause, note=f"The sheets are: {', '.join(book.sheet_names)}.")
+    return found
+
+
+def _rows(
+    sheet: CalamineSheet, width: int = 0, shown: Mapping[tuple[int, int], str] = {}
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty. A merged cell holds for all its rows."""
+    merged = {top: bottom[0] for top, bottom in sheet.merged_cell_ranges or ()}
+    held: dict[int, tuple[int, str]] = {}
+    for row, values in enumerate(sheet.iter_rows() if sheet.start else ()):
+        cells = [""] * (sheet.start or (0, 0))[1] + [cell_text(value) for value in values]
+        if not "".join(cells).strip(PADDING):
+            continue
+        cells += [""] * (width - len(cells))
+        for column, cell in enumerate(cells if merged or shown else ()):
+            last_row, above = held.get(column, (-1, ""))
+            cells[column] = above if row <= last_row else shown.get((row, column), cell)
+            if (row, column) in merged:
+                held[column] = merged[row, column], cells[column]
+        yield row + 1, cells
+
+
+def _shown_ids(file: IO[bytes], sheet: CalamineSheet, padded: bool) -> dict[tuple[int, int], str]:
+    """Calamine knows no format that shows 7 as 007, and rounds a whole number of 17 digits."""
+    if padded or any(type(v) is float and v > 2**53 for row in sheet.iter_rows() for v in row):
+        import openpyxl
+
+        with suppress(TypeError, ValueError):  # styles that openpyxl cannot read
+            again = openpyxl.load_workbook(file, read_only=True, data_only=True)[sheet.name]
+            again.reset_dimensions()  # some programs state too small a range
+            return {
+                (
+                    cell.row - 1,
+                    cell.column - 1,
+                ): f"{cell.value:0{len(zeros) * (set(zeros) == {'0'})}}"
+                for cell in chain.from_iterable(again.iter_rows())
+                if type(cell.value) is int and (zeros := cell.number_format)
+            }
+    return {}

@@ -47,7 +47,7 @@ def _choose_format(location: str, given: str | None) -> str:
     if given is None and extension not in EXTENSIONS:
         raise InputError(
             f"{location}: the extension gives no format. End the name with "
-            f"{', '.join('.' + each for each in EXTENSIONS)}, or give --format."
+            f"{', '.join('.' + each for each in EXTENSIONS)}."
         )
     return given or extension
 
@@ -81,7 +81,7 @@ class _TextWriter:
         for name in frame.select_dtypes(exclude=["number", "bool"]):
             # The csv module leaves a lone carriage return unquoted, where it would end the row.
             text = frame[name].astype("str").str.replace(r"\r\n?", "\n", regex=True)
-            frame[name] = defuse_formulas(text)
+            frame[name] = text if self._kind == "atec" else defuse_formulas(text)
         header, self._needs_header = self._needs_header, False
         separator = "," if self._kind == "csv" else "\t"
         return frame.to_csv(sep=separator, index=False, header=header, lineterminator="\n")

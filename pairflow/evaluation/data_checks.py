@@ -48,7 +48,7 @@ class FileSummary:
     """Of the questions, in characters."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"file": self.layout.location, "layout": self.layout.to_json()}
+        return vars(self) | {"file": self.layout.reading.location, "layout": self.layout.to_json()}
 
     def __str__(self) -> str:
         parts = [f"{self.rows:,} rows"]
@@ -79,6 +79,7 @@ class Findings:
         lines = []
         for part, summary in self.files.items():
             lines += [f"{part}: read as {summary.layout}", f"{part}: {summary}"]
+            lines += [f"{part}: passed over {what}" for what in summary.layout.reading.passed_over]
         return lines + [str(problem) for problem in self.problems]
 
 
@@ -90,7 +91,8 @@ def check_files(
     for part, location in locations.items():
         parts[part], refusal = _read_leniently(location, settings, task.label_kind)
         if refusal:
-            refusals.append(Problem(part, "unusable_for_training", 1, str(refusal), []))
+            message = "\n".join([str(refusal), *getattr(refusal, "__notes__", [])])
+            refusals.append(Problem(part, "unusable_for_training", 1, message, []))
         if "label" in (pairs := parts[part].pairs):
             parts[part] = replace(
                 parts[part], pairs=pairs.assign(label=task.respell(pairs["label"]))
@@ -120,7 +122,7 @@ def _read_leniently(
         to_be_scored = isinstance(error, NoLabelsError) and data.layout.columns.label is None
         return data, None if to_be_scored else error
     try:
-        require_usable(data, settings, kind)
+        require_usable(data)
     except LabelError as error:
         return read_whole(location, settings, labelled=False), error
     except InputError as error:

@@ -25,7 +25,7 @@ def group_duplicates(matcher: Matcher, questions: Questions) -> pd.DataFrame:
         raise InputError(
             f"Groups of duplicates need a match model, and this is a {task.name} model."
         )
-    texts, (table,) = number_questions(questions)
+    texts, (table,) = number_questions(matcher.scorer, questions)
     leaders, scores = _find_leaders(matcher, texts)
     table = table.reset_index(drop=True)
     good = table[table["text"] >= 0]

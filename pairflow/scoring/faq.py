@@ -19,7 +19,7 @@ def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int =
         raise InputError(
             "A classify model's scores cannot order matches. Use another task's model."
         )
-    texts, (asked, entries) = number_questions(questions, faq)
+    texts, (asked, entries) = number_questions(matcher.scorer, questions, faq)
     entries = entries[entries["text"] >= 0].drop_duplicates("text")
     queries = np.unique(asked.loc[asked["text"] >= 0, "text"])
     count = max(matcher.candidates, top)

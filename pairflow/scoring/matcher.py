@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from pairflow.cores import usable_cores
-from pairflow.data.questions import frame_of_questions
+from pairflow.data.given import frame_of_questions
 from pairflow.features.neighbours import nearest, ngram_bags
 from pairflow.progress import Watch, unwatched
 from pairflow.scoring.scorer import Scorer
@@ -17,7 +17,7 @@ from pairflow.text.normalise import normalise
 from pairflow.text.pairs import TextPairs, Texts
 
 Questions: TypeAlias = Iterable[str] | pd.DataFrame
-"""Texts, or what `read_questions` returns."""
+"""Texts, or a table of them."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Matcher:
         return scorer.bundle.scores_in_chunks(pairs, usable_cores(), self.watch)
 
 
-def number_questions(*given: Questions) -> tuple[list[str], list[pd.DataFrame]]:
+def number_questions(scorer: Scorer, *given: Questions) -> tuple[list[str], list[pd.DataFrame]]:
     """The distinct normalised texts, and the tables with a `text` number: -1 for a bad row."""
     numbers: dict[str, int] = {}
     tables = []
     for questions in given:
-        table = questions if isinstance(questions, pd.DataFrame) else frame_of_questions(questions)
+        table = frame_of_questions(questions, scorer.read)
         texts = [normalise(question) for question in table["question"]]
         blank = np.array([not text for text in texts], dtype=bool)
         errors = table["error"].mask(blank & table["error"].isna(), "the question is blank")

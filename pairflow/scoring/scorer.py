@@ -1,7 +1,8 @@
 """Scoring pairs with a bundle."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,14 @@ import pandas as pd
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.cores import map_in_order, usable_cores
+from pairflow.data.given import frame_of_pairs
+from pairflow.errors import InputError
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.progress import Watch, unwatched
 from pairflow.registry.refs import resolve_ref
-from pairflow.scoring.given_pairs import frame_of_pairs
+from pairflow.settings.reading import ReadSettings
 from pairflow.text.pairs import TextPairs
+from pairflow.workspace import read_settings
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Scorer:
     bundle: Bundle
     version: str
     """The registry's version number, or the digest of a bundle that was loaded by its path."""
+    read: ReadSettings = field(default_factory=ReadSettings)
+    """The `read:` settings of the workspace that the model was loaded from."""
 
     @property
     def task(self) -> Task:
@@ -43,7 +49,7 @@ class Scorer:
 
     def score(self, pairs: Iterable[Sequence[str]] | pd.DataFrame) -> pd.DataFrame:
         """One row for each pair, in order: id, label, score, model_version and error."""
-        rows = frame_of_pairs(pairs)
+        rows = frame_of_pairs(pairs, self.read)
         if len(rows) <= self.bundle.chunk_pairs:
             table = self.score_rows(rows).table
         else:
@@ -101,6 +107,11 @@ class Scorer:
 
 
 def load_scorer(ref: str | int | Path, workspace: str | Path) -> Scorer:
+    if not isinstance(ref, str | int | PathLike) or not isinstance(workspace, str | PathLike):
+        raise InputError("Name the model by alias, version or path, and the workspace by path.")
     folder, version = resolve_ref(ref, workspace)
     bundle = Bundle.load(folder)
-    return Scorer(bundle, bundle.manifest.version_name(version))
+    # A bundle's path needs no workspace, and the current folder's params.yaml may be anybody's.
+    stands_alone = version is None and workspace == "."
+    read = ReadSettings() if stands_alone else read_settings(Path(workspace).expanduser())
+    return Scorer(bundle, bundle.manifest.version_name(version), read)

@@ -36,17 +36,44 @@ class ReadSettings(Section):
     """The share of bad rows above which a labelled file is refused; null means 0.1."""
 
     _options: frozenset[str] = PrivateAttr(default=frozenset())
+    _prefix: str | None = PrivateAttr(default=None)
+    _remedy: str | None = PrivateAttr(default=None)
 
-    def with_options(self, options: Mapping[str, object]) -> Self:
+    def with_options(self, options: Mapping[str, object], prefix: str = "") -> Self:
         """These settings, overridden by the options that the user typed for the file at hand."""
         try:
             merged = self.model_validate({**self.model_dump(), **options})
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"--{str(first['loc'][0]).replace('_', '-')}: {cause}") from None
-        merged._options = self._options | set(options)
+            name = str(first["loc"][0]).replace("_", "-")
+            raise InputError(f"--{prefix}{name}: {cause}") from None
+        merged._options, merged._prefix = self._options | set(options), prefix
         return merged
+
+    def overlaid(self, given: Self | None) -> Self:
+        """These settings, with those that a Python caller has given on top."""
+        if not isinstance(given, ReadSettings | None):
+            raise InputError(f"The settings must be ReadSettings, not {type(given).__name__}.")
+        if given is None:
+            return self
+        return given.model_copy(update=self.model_dump() | given.model_dump(exclude_none=True))
+
+    def advising(self, remedy: str) -> Self:
+        """These settings, for a source that takes no options."""
+        copy = self.model_copy()
+        copy._remedy = remedy
+        return copy
+
+    def option(self, name: str) -> str:
+        """How the user can give a setting here: a command has options, and nightly has none."""
+        is_switch = name in ("header", "quoting")
+        if self._prefix is not None:
+            option = self._prefix + name.replace("_", "-")
+            return f"--{option}" + f" or --no-{option}" * is_switch
+        if name == "column":
+            return self._remedy or "the argument column, or faq_column for the FAQ"
+        return self._remedy or f"read.{name}{' (true or false)' * is_switch} in params.yaml"
 
     def binds(self, name: str, *, labelled: bool) -> bool:
         """Whether a file must fit this setting.
