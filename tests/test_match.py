@@ -63,6 +63,7 @@ def test_questions_are_read_from_lists_and_tables(tmp_path, content, column, exp
     ("content", "column", "message"),
     [
         ("", None, "holds no questions"),
+        ('问题\n"你好\n怎么还款"\n', None, "line 2: a quote mark.*read.quoting"),
         ("怎么还款\t怎么关闭\n", None, "argument column"),
         ("怎么还款,点还款\n" * 6, None, "argument column"),
         ("id,question\n1,怎么还款\n", "title", "no.* column 'title'"),

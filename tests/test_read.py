@@ -94,6 +94,7 @@ def test_ordinary_files_need_no_option(save, content):
         (f'q1,q2\n"{A},{B}\n{C},"{D},好"\n', [[f'"{A}', B], [C, f"{D},好"]]),
         (f"[表情]{A}\t{B}\n{C}\t{D}\n", [[f"[表情]{A}", B], [C, D]]),
         (f"{A},好,吗\t{B}\n{C},好,吗\t{D}\n", [[f"{A},好,吗", B], [f"{C},好,吗", D]]),
+        (f'id,q1,q2\n1,{A},"{B}\n2,{C},{D}"\n', [[A, f'"{B}'], [C, f'{D}"']]),
         ("1\t👍\t👍\n", [["👍", "👍"]]),
         ("1\t问题1\t问题2\n2\t问题3\t问题4\n", [["问题1", "问题2"], ["问题3", "问题4"]]),
         ('{"q1": "好\\ud83d", "q2": 1.50}', [["好?", "1.50"]]),
@@ -384,7 +385,9 @@ def test_what_is_passed_over_is_said_and_is_never_a_pair(save):
     )
 
 
-@pytest.mark.parametrize("first", ["来电,库里", "User message,Bot reply", "花呗还款,归还花呗"])
+@pytest.mark.parametrize(
+    "first", ["来电,库里", "User message,Bot reply", "客户说了什么,回复", "花呗还款,归还花呗"]
+)
 def test_a_first_row_that_may_be_a_header_is_asked_about(save, first):
     location = save(f"{first}\n{A},{B}\n{C},{D}\n")
     with pytest.raises(InputError, match=r"line 1: .* --header or --no-header"):

@@ -180,7 +180,7 @@ def untidy_file(rng):
         for at in sorted({first, rng.choice([first, len(rows) - 1])}, reverse=True):
             lines.insert(at, names)
     lines = [line[(not has_ids) : 3 + has_labels] for line in lines]
-    lines = [["客服问题"]] * (rng.random() < 0.3 and (has_ids or form != "xlsx")) + lines
+    lines = [["客服问题"]] * (rng.random() < 0.3) + lines
     lines.insert(rng.randrange(len(lines)), [])
     if form == "xlsx":
         book, file, split = openpyxl.Workbook(), io.BytesIO(), rng.choice([5, 99])

@@ -62,8 +62,8 @@ OTHER_ID = re.compile(r"\d|user|customer|agent|用户|客户|客服|会员|手�
 ERROR = [re.compile("errors?|err(?:or)?(?:msg|message|code)|exception|错误信息")]
 DESCRIPTION = [
     re.compile(
-        r"是否\w{1,4}|\w{0,6}(?:问题|问句|问法|原话|内容|标题|文本|描述|标签|标注|结果|判定)"
-        r"|[a-z]{0,12}(?:question|query|text|sentence|message|title|label|verdict)s?"
+        r"(?:是否|客户|用户|机器人|知识库|标准)\w{1,12}|\w{0,6}(?:问题|问句|问法|内容|标题|文本|标签|结果|判定)"
+        r"|[a-z]{0,12}(?:question|query|text|sentence|message|reply|title|label|verdict)s?"
     )
 ]
 

@@ -142,7 +142,7 @@ class ColumnFinder:
         return self._kinds[index] is not Kind.TEXT or len(words) == len(self.cells[index])
 
     def _unclear_texts(self, cause: str) -> InputError:
-        advice = f"Say where the text is, by name or number, with {self.reading.text_option}."
+        advice = f"Say where the text is with {self.reading.text_option}."
         split = (
             f" If the columns were split wrongly, give {self.reading.settings.option('separator')}."
         )

@@ -36,7 +36,7 @@ def delimited_table(text: IO[str], head: list[str], reading: Reading) -> Table:
             f"the columns could be separated by {best.separator!r} or by {tied[0].separator!r}. "
             f"Choose one with {reading.settings.option('separator')}."
         )
-    rows = best.rows(numbered_lines(text, reading.location), asks=best.separator != "\t")
+    rows = best.rows(numbered_lines(text, reading.location), asks=True)
     return Table("tsv" if best.separator == "\t" else "csv", rows, separator=best.separator)
 
 
@@ -45,11 +45,13 @@ class _Dialect:
         self.separator, self._reading = separator, reading
         # None: quote marks are text, except around a cell that could not be written without them.
         self._quoting = reading.settings.quoting
-        self._plain_shape: tuple[str, ...] = ()
+        self._width = 0  # of most lines, unless the user has said what quote marks mean
         if self._quoting is None:
             text, lines = "".join(head), [line for line in head if separator in line]
-            plain = [line for line in lines if '"' not in line][_SHAPED_LINES::-1]
-            self._plain_shape = mode(map(self._shape, plain)) if plain else ()  # last wins a tie
+            self._width = mode(
+                [line.count(separator) + 1 for line in lines if '"' not in line]
+                or [0 if lines else 1]
+            )
             all_quoted = len(_QUOTED_TSV_CELL.findall(text)) >= max(2, 2 * len(lines or head) - 2)
             as_excel = "," in text and not _has_bare(",", text)
             if separator != "\t" or ((all_quoted or as_excel) and not _has_bare('"', text)):
@@ -84,8 +86,9 @@ class _Dialect:
                 continue
             taken = [line]
             cells = self._parse(taken, lines, put_back)
-            if cells and taken[1:] and self._are_rows(taken, cells):
-                if asks and "value" not in "".join(self._plain_shape):
+            if cells and taken[1:] and (shape := self._shape_of_rows(taken, cells)):
+                # Lines of text alone may as well be one cell, unless they hold tabs.
+                if asks and "value" not in "".join(shape) and "\t" not in line:
                     cause = "a quote mark opens here, and encloses lines that look like rows."
                     option = self._reading.settings.option("quoting")
                     raise self._reading.refusal(f"{cause} Settle it with {option}.", number)
@@ -118,24 +121,22 @@ class _Dialect:
     def _needed_quoting(self, lines: list[str], cells: list[str]) -> bool:
         """Whether Excel or pandas would have quoted this TSV row, and it is not plain instead."""
         widths = [line.count("\t") + 1 for line in lines]
-        if widths[0] == len(self._plain_shape) != len(cells) or _has_bare('"', "".join(lines)):
+        if widths[0] == self._width != len(cells) or _has_bare('"', "".join(lines)):
             return False
-        return min(widths) < len(cells) if lines[1:] else bool({'"', "\t"} & set("".join(cells)))
-
-    def _are_rows(self, lines: list[str], cells: list[str]) -> bool:
-        """Whether most lines of what parses as one row are shaped like rows themselves."""
-        shapes = [self._shape(line) for line in lines[:_SHAPED_LINES] if line.strip()]
-        whole = len(shapes[0]) == len(self._plain_shape) >= len(cells)
-        return whole and 2 * shapes.count(self._plain_shape) >= max(4, len(shapes))
-
-    def _shape(self, line: str) -> tuple[str, ...]:
-        """Prose has a space after a comma, where most tables have none."""
-        cells = line.split(self.separator, 100)
-        kinds = (cell_kind(cell.strip(PADDING + '"')) for cell in cells)
-        marks = ({Kind.TEXT: "text", Kind.BLANK: ""}.get(kind, "value") for kind in kinds)
-        return tuple(
-            " " * (cell[:1] == " ") + mark for cell, mark in zip(cells, marks, strict=True)
+        return (
+            min(widths) < max(2, len(cells))
+            if lines[1:]
+            else bool({'"', "\t"} & set("".join(cells)))
         )
+
+    def _shape_of_rows(self, lines: list[str], cells: list[str]) -> tuple[str, ...]:
+        """Empty, unless most lines of what parses as one row are alike and as wide as a row."""
+        split = [line.split(self.separator) for line in lines[:_SHAPED_LINES] if line.strip()]
+        filled = (each for each in split if sum(map(bool, map(str.strip, each))) >= len(each[:2]))
+        shapes = [tuple(map(_mark, each)) for each in filled]
+        shape = mode(shapes or [()])
+        is_wide = len(split[0]) == len(shape) == self._width >= len(cells)
+        return shape if is_wide and 2 * shapes.count(shape) >= max(4, len(split)) else ()
 
     def _split_loosely(self, line: str) -> list[str]:
         """For a line that is not valid CSV: a quote mark that encloses no whole cell is text."""
@@ -145,6 +146,12 @@ class _Dialect:
             quoted.replace('""', '"') or bare for quoted, bare in cell.findall(line + mark[-1])
         ]
         return cells if self._quoting else line.split(self.separator)
+
+
+def _mark(cell: str) -> str:
+    """Prose has a space after a comma, where most tables have none."""
+    is_text = cell_kind(cell.strip(PADDING + '"')) in (Kind.TEXT, Kind.BLANK)
+    return " " * cell.startswith(" ") + ("text" if is_text else "value")
 
 
 def _has_bare(character: str, text: str) -> bool:

@@ -48,7 +48,7 @@ def _from_frame(frame: pd.DataFrame, roles: list[str], settings: ReadSettings) -
     head = frame.head(SAMPLE_ROWS).to_numpy(object).tolist()
     rows = enumerate((list(map(cell_text, values)) for values in head), 1)
     table = Table("DataFrame", rows, names if any(names) or len(names) == len(roles) else [])
-    settings = settings.advising(f"a DataFrame of just {' and '.join(roles)}")
+    settings = settings.advising(f"columns named {' and '.join(roles)}")
     if frame.empty and len(names) < len(roles):
         return _frame([], {role: [] for role in roles})
     columns = find_layout(table, Reading("The DataFrame", settings, texts=len(roles)))[0].columns

@@ -108,10 +108,10 @@ def _is_title(cells: list[str], kinds: list[Kind], above_names: bool) -> bool:
     fitting = sum(map(fits, map(cell_kind, cells), kinds)) - cells[: len(kinds)].count("")
     if len(filled) > 1:
         return 2 * fitting <= len(filled) and (above_names or 2 * len(filled) <= len(kinds))
-    if above_names or len(cells) < len(kinds) or not fitting:
-        return len(kinds) > 1
-    # One cell in its place may also be a row with blanks.
-    return len(kinds) > 2 and cell_kind(filled[0]) is Kind.TEXT and not is_sentence(filled[0])
+    # A sentence or a value in its own column is a row with blanks.
+    in_place = fitting and not above_names and len(cells) >= len(kinds)
+    is_data = in_place and (cell_kind(filled[0]) is not Kind.TEXT or is_sentence(filled[0]))
+    return len(kinds) > 1 and not is_data
 
 
 def _is_header(first: list[str], below: list[list[str]], kinds: list[Kind]) -> bool | None:
@@ -126,14 +126,12 @@ def _is_header(first: list[str], below: list[list[str]], kinds: list[Kind]) -> b
     over_values = [cell for cell, own, kind in placed if own is Kind.TEXT and not fits(own, kind)]
     if len(over_values) > 1 or columns_named(over_values, _ID_OR_LABEL + usual.DESCRIPTION):
         return True
-    if any(map(is_sentence, filled)) and not columns_named(filled, usual.ID[:1]):
+    codes = [fits(own, kind) for _, own, kind in placed if own is Kind.CODE]
+    if codes and all(codes) and not over_values:
         return False
-    if len(filled) > 1 and columns_named(
-        filled, usual.ID[:1] + usual.FIRST_TEXT + usual.SECOND_TEXT
+    is_said = any(map(is_sentence, filled)) or len(filled) == 1
+    if columns_named(
+        filled, usual.ID[:1] + ([] if is_said else usual.FIRST_TEXT + usual.SECOND_TEXT)
     ):
         return True
-    codes = [fits(own, kind) for _, own, kind in placed if own is Kind.CODE]
-    is_data = (codes and all(codes)) or len(filled) == 1
-    return (
-        False if is_data and not (over_values or columns_named(filled, usual.DESCRIPTION)) else None
-    )
+    return False if is_said and not columns_named(filled, usual.DESCRIPTION) else None

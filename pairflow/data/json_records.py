@@ -31,6 +31,7 @@ def json_table(text: IO[str], head: list[str], reading: Reading) -> Table | None
     lines = [line for line in head if line.strip(PADDING) and not line.startswith(_COMMENTS)]
     parsed = [isinstance(_parse(line), dict | list) for line in lines[:20]]
     document = _DOCUMENT.match("".join(lines))
+    records: Records
     if document and document[1]:
         kind, records = "json", enumerate(_stream(text, reading, is_list=True), 1)
     elif 2 * sum(parsed) > len(parsed) > bool(document) or (len(parsed) > 1 and parsed[0]):
