@@ -18,7 +18,7 @@ _FOR_FILES = {
 # What `score`, `compare` and `match` import, whatever the model.
 _COMMANDS = [
     *("numpy", "pandas", "pyarrow", "scipy", "sparse-dot-topn", "joblib"),
-    *("chardet", "charset-normalizer", "ijson", "openpyxl", "python-calamine"),
+    *("chardet", "ijson", "openpyxl", "python-calamine"),
     *("pydantic", "rich", "ruamel.yaml", "tqdm", "typer"),
 ]
 # Later releases of these two are 70 MB larger, which takes a scoring machine past 500 MB.
