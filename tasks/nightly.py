@@ -16,7 +16,7 @@ from pairflow.nightly.journal import finish_changes
 from pairflow.nightly.layout import Layout
 from pairflow.nightly.output import align_output
 from pairflow.nightly.runs import earlier_runs, new_run_name, without_user_text
-from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending
+from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending, shard_name
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.progress import say
 from pairflow.registry.refs import resolve_ref
@@ -97,16 +97,19 @@ def load_for(run: Run, model: PinnedModel, count_rows: Callable[[int], None]) ->
 
 
 def score_on_worker(
-    machine: Machine, run: Run, model: PinnedModel, bundle: Folder, files: list[Pending]
+    machine: Machine, run: Run, model: PinnedModel, exchange: Folder, files: list[Pending]
 ) -> Outcome:
     cache = machine.folder / "bundles"
     if not (cache / model.digest).exists():
         fresh_folder(cache)  # a worker keeps only the model in use
-    model = replace(model, folder=cached_bundle(bundle, model.digest, cache))
+    model = replace(model, folder=cached_bundle(exchange, model.digest, cache))
     scorer = ShardScorer(replace(run, threads=machine.threads), *_load(model))
+    # Only this tells a worker that another died on the shard, and resuming lists every manifest.
+    begun = f"begun/{shard_name(files)}"
+    resume = exchange.read(begun) is not None
+    exchange.write(begun, b"")
     with without_user_text():
-        # A worker cannot tell whether another died on this shard.
-        return scorer.score(files, machine.folder, resume=True)
+        return scorer.score(files, machine.folder, resume=resume)
 
 
 def add_outcome(

@@ -13,15 +13,24 @@ from services import free_port, wait_for
 from workspaces import edit_params, pairflow
 
 from pairflow import load
+from pairflow.bundles.transfer import upload_bundle
 from pairflow.data import reader
 from pairflow.errors import InputError, PairflowError
 from pairflow.nightly import runs, shard
 from pairflow.nightly.inbox import Places, Survey
 from pairflow.sample import PAIRS
-from pairflow.scoring.manifests import FileManifest, last_run, list_manifests, list_runs
+from pairflow.scoring.manifests import (
+    FileManifest,
+    RunManifest,
+    last_run,
+    list_manifests,
+    list_runs,
+)
 from pairflow.scoring.scorer import Scorer
 from pairflow.storage import lease
 from pairflow.storage.folders import Folder
+from pairflow.tasks import nightly as steps
+from pairflow.tasks.exchange import Machine
 from pairflow.workspace import Workspace
 
 _NEWEST = {"sort": "TIMESTAMP_DESC", "limit": 20}
@@ -151,6 +160,19 @@ def test_a_transient_error_is_retried_without_scoring_twice(on_s3, monkeypatch):
     monkeypatch.setattr(Scorer, "score_rows", counted)
     assert on_s3.run().files == len(scored) == len(on_s3.rows()) == 6
     assert not failures
+
+
+def test_a_worker_passes_over_what_a_dead_one_finished(on_s3, tmp_path, monkeypatch):
+    on_s3.inbox.write("a.tsv", pairs_file(0, 2))
+    workspace, exchange = on_s3.workspace, on_s3.output / "_exchange"
+    model = steps.pin_model(workspace, "fast")
+    upload_bundle(model.folder, exchange)
+    with steps.start_run(workspace, Places.of(workspace)) as run:
+        run, files = steps.plan_run(workspace, run, model, False, RunManifest())
+        job = Machine(tmp_path, 1), run, model, exchange, files
+        first = steps.score_on_worker(*job)
+        monkeypatch.setattr(Scorer, "score_rows", None)
+        assert (steps.score_on_worker(*job), first.manifests[0].rows) == (first, 2)
 
 
 def test_wrong_places_fail_at_once_and_are_recorded(on_s3, monkeypatch, capsys, webhook):

@@ -383,3 +383,14 @@ def test_format_1_scores_behind_a_failure_are_kept(site, model, format_1, format
     site.output.delete("one-blank.csv.parquet")
     assert site.run_steps(model).files == 0
     assert assert_whole(site, format_1_rows)["one-column.txt"] == 20
+
+
+@on_disk
+def test_format_1_scores_with_no_rows_fit_in(site, model, format_1, format_1_rows):
+    path = site.output.locate("2027/一月.csv.parquet")
+    emptied = pd.read_parquet(path)
+    emptied[:0].to_parquet(path)
+    for format in ("csv", "jsonl", "parquet"):
+        site.edit(format=format)
+        site.run_steps(model)
+    assert len(assert_whole(site, format_1_rows.drop(emptied["id"]))) == 2

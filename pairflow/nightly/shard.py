@@ -103,6 +103,10 @@ def into_shards(files: list[Pending], workers: int) -> list[list[Pending]]:
     return shards
 
 
+def shard_name(files: list[Pending]) -> str:
+    return short_hash(printable(files[0].entry.name))
+
+
 @dataclass
 class _Copy:
     """An input as it was at one moment, and what becomes of it."""
@@ -146,7 +150,7 @@ class ShardScorer:
 
     def score(self, files: list[Pending], scratch: Path, *, resume: bool) -> Outcome:
         """With `resume`, passes over what an earlier attempt of this run has finished."""
-        outcome, name = Outcome(), short_hash(printable(files[0].entry.name))
+        outcome, name = Outcome(), shard_name(files)
         if resume:
             finish_changes(self.run.lease, scratch, name)
             files = self._unfinished(files, outcome)
