@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from pairflow.data.unpacking import open_unpacked
+from pairflow.data.lines import open_unpacked
 from pairflow.errors import InputError
 from pairflow.scoring.manifests import (
     FileManifest,
