@@ -9,6 +9,7 @@ import pandas as pd
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
 from pairflow.text.pairs import TextPairs, Texts
+from pairflow.text.sequences import hash_texts
 from pairflow.text.tokenizer import Tokenizer
 
 
@@ -41,3 +42,13 @@ def filled_parts(artifacts: Path) -> list[str]:
 
 def held_out_parts(artifacts: Path) -> list[str]:
     return filled_parts(artifacts)[1:]
+
+
+def held_out_texts(artifacts: Path) -> np.ndarray:
+    """The hashes of the texts that training has not seen, and must not: no standard question."""
+
+    def hashes(part: str) -> np.ndarray:
+        path = artifacts / "tokenize" / f"{part}-texts.parquet"
+        return hash_texts(pd.read_parquet(path, columns=["text"])["text"])
+
+    return np.setdiff1d(np.concatenate([*map(hashes, held_out_parts(artifacts))]), hashes("train"))

@@ -25,6 +25,7 @@ from pairflow.storage.files import atomic_write, is_remote
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import (
     held_out_parts,
+    held_out_texts,
     read_pairs,
     read_table,
     read_task,
@@ -126,10 +127,10 @@ def _reviewed_pairs(workspace: Workspace, scorer: Scorer) -> np.ndarray:
 
 
 def _held_out_questions(artifacts: Path, task: Task) -> np.ndarray:
+    if not task.held_out_by_question:
+        return held_out_texts(artifacts)
     parts = (read_pairs(artifacts, part) for part in held_out_parts(artifacts))
-    if task.held_out_by_question:
-        return hash_texts(pairs.texts.texts[text] for pairs in parts for text in pairs.a)
-    return hash_texts(text for pairs in parts for text in pairs.texts.texts)
+    return hash_texts(pairs.texts.texts[text] for pairs in parts for text in pairs.a)
 
 
 def _read_batches(

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from workspaces import edit_params, pairflow
+from workspaces import CANDIDATES, edit_params, pairflow
 
 from pairflow import load
 from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.gate import decide, save_trained_pairs
+from pairflow.models.candidates import plan_candidates
 from pairflow.pair_tasks.match import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.registry.history import Event, earlier_versions, took_effect
@@ -18,6 +19,8 @@ from pairflow.registry.refs import resolve_ref
 from pairflow.registry.registry import open_registry
 from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import read_pairs, read_table
+from pairflow.tasks.training.candidate import run_candidate
+from pairflow.tasks.training.gate import compare_bundles
 from pairflow.tasks.training.register import register_winners
 from pairflow.tasks.training.results import Result
 from pairflow.workspace import Workspace
@@ -79,13 +82,18 @@ def test_a_wish_outranks_f1(wish, threshold):
     assert decide(said(GOOD, threshold), said(POOR, threshold), goal).promote
 
 
-def test_a_worse_model_is_registered_but_not_promoted(workspace):
+def test_a_worse_model_is_registered_but_not_promoted(workspace, webhook):
     from mlflow import MlflowClient
 
     before = {alias: load(alias, workspace.folder).version for alias in ("champion", "fast")}
     worse = [variant(workspace, alias, f"worse-{alias}", backwards=True) for alias in before]
     worse[0].architecture = "esim"
-    register_winners(workspace, worse)
+    for _ in range(2):  # the same refusal is no news
+        register_winners(workspace, worse)
+    assert [message["title"] for message in webhook] == [
+        "pairflow: version 3 was refused as champion",
+        "pairflow: version 4 was refused as fast",
+    ]
     assert {alias: load(alias, workspace.folder).version for alias in before} == before
     events = json.loads(pairflow(workspace.folder, "models", "history", "--json").stdout)
     assert [event["action"] for event in events] == ["promoted"] * 2 + ["refused"] * 2
@@ -105,6 +113,37 @@ def test_pairs_that_the_champion_trained_on_are_left_out(workspace):
         gate = last_event(workspace).gate
         assert gate.promote == (seen == 30)
         assert (gate.comparison.pairs if gate.promote else 0) == len(valid) - seen
+
+
+def test_an_ensemble_is_judged_on_its_cross_fitted_scores(workspace, webhook):
+    result = Result.read(workspace.artifacts, "ensemble")
+    bundle = result.folder(workspace.artifacts) / "bundle"
+    goal = replace(workspace)
+    edit_params(goal.folder, train={"select_by": "auc"}, registry={"tolerance": 1})
+    comparison = compare_bundles(goal, bundle, bundle, check_speed=False).comparison
+    fitted = load(bundle).predict(read_table(workspace.artifacts, "valid")).measure("auc")
+    assert comparison.new == comparison.present == round(result.valid["auc"], 6) != round(fitted, 6)
+    register_winners(goal, [variant(workspace, bundle, "blend")])
+    (message,) = webhook
+    assert "promoted as champion" in message["title"]
+    assert f"auc {result.valid['auc']:.3f} against" in message["message"]
+
+
+def test_a_winner_for_another_task_waits_to_be_promoted_by_hand(workspace, released, capsys):
+    promote(workspace, released / "bundles" / "esim-regress")
+    register_winners(workspace, [variant(workspace, "1", "matcher")])
+    assert load(workspace=workspace.folder).task.name == "regress"
+    said = capsys.readouterr().err
+    assert "another task, regress" in said and "pairflow models promote 4" in said
+
+
+def test_a_student_is_the_same_version_whichever_list_its_teacher_came_from(workspace):
+    listed = CANDIDATES | {"student": CANDIDATES["student"] | {"learns_from": [*CANDIDATES][:3]}}
+    edit_params(workspace.folder, train={"candidates": listed})
+    student = plan_candidates(workspace.settings)["student"]
+    run_candidate(workspace, "student", student, [*CANDIDATES][:3], threads=1)
+    digest = Manifest.verify(workspace.artifacts / "train/student/bundle").digest
+    assert digest == load("fast", workspace.folder).bundle.manifest.digest
 
 
 def test_a_champion_that_is_too_slow_or_corrupt_gives_way(workspace):

@@ -1,7 +1,8 @@
 import openpyxl
 import pandas as pd
 import pytest
-from workspaces import edit_params
+from stages import prepare_data
+from workspaces import edit_params, small_workspace
 from workspaces import pairflow as run
 
 import pairflow
@@ -102,6 +103,28 @@ def test_new_pairs_are_uncertain_unlabelled_and_not_held_out(trained, champion, 
     assert not held_out & (questions(review.new) | questions(review.suspects))
     everything = champion.score(pd.read_csv(PAIRS, sep="\t", quoting=3))["score"]
     assert (review.new["score"] - 0.5).abs().max() < (everything - 0.5).abs().median()
+
+
+def test_standard_questions_are_not_off_limits(released, tmp_path):
+    sample = pd.read_csv(PAIRS, sep="\t", quoting=3)
+    asked = sample["text_a"].drop_duplicates().tolist()
+    standards, customers = asked[:5], asked[5:400]
+    rows = [
+        (customer, standards[(number + wrong) % 5], 1 - wrong)
+        for number, customer in enumerate(customers)
+        for wrong in (0, 1)
+    ]
+    small_workspace(tmp_path)
+    pd.DataFrame(rows[:600], columns=["q1", "q2", "label"]).to_csv(
+        tmp_path / "faq.csv", index=False
+    )
+    new = pd.DataFrame([(customer, standards[0]) for customer in customers], columns=["q1", "q2"])
+    new.to_csv(tmp_path / "new.csv", index=False)
+    edit_params(tmp_path, data={"train": "faq.csv"})
+    workspace, model = prepare_data(tmp_path), pairflow.load(released / "bundles" / "tfidf")
+    offered = prepare_review(workspace, model, [str(tmp_path / "new.csv")], suspects=0).new
+    assert len(offered) > 200
+    assert not set(offered["text_a"]) & set(part(tmp_path, "valid")["text_a"])
 
 
 def test_near_copies_do_not_crowd_out_other_pairs(trained, champion, tmp_path):

@@ -1,13 +1,19 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import FastText
 from gensim.models.fasttext import save_facebook_model
-from workspaces import edit_params
+from stages import prepare_data
+from workspaces import edit_params, small_workspace
 
+from pairflow import load
 from pairflow.errors import InputError
+from pairflow.settings.candidates import Candidate
+from pairflow.tasks.parts import read_pairs
 from pairflow.tasks.stages import embed
+from pairflow.tasks.training.distil import make_lessons
 from pairflow.text.embedding import read_pretrained
 from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace
@@ -53,3 +59,19 @@ def test_embed_learns_from_a_corpus_and_reports_coverage(trained_copy, outside):
     coverage = json.loads((trained_copy / "reports/embed.json").read_text())["coverage"]
     assert 0.01 < coverage["pretrained-word"] < 0.2 < coverage["word2vec-word"]
     assert "饕" in Vectors.load(trained_copy / "artifacts/embed", "word2vec-char").vocabulary.tokens
+
+
+def test_held_out_questions_in_the_corpus_reach_neither_vectors_nor_student(released, tmp_path):
+    small_workspace(tmp_path, pairs=300)
+    valid = pd.read_csv(tmp_path / "pairs.tsv", sep="\t")[:20]
+    valid.assign(text_a=valid["text_a"] + "魑魅").to_csv(tmp_path / "valid.csv", index=False)
+    log = [*(valid["text_a"] + "魑魅 "), "饕餮盛宴", "饕餮之徒"]
+    (tmp_path / "log.txt").write_text("\n".join(log), encoding="utf-8")
+    edit_params(tmp_path, data={"valid": "valid.csv"}, embed={"corpus": "log.txt"})
+    workspace = prepare_data(tmp_path)
+    tokens = Vectors.load(workspace.artifacts / "embed", "word2vec-char").vocabulary.tokens
+    assert "饕" in tokens and "魑" not in tokens
+    teacher = load(released / "bundles" / "tfidf").bundle
+    taught = make_lessons(workspace, Candidate(mined_pairs=500), teacher).inputs.pairs.texts.texts
+    trained = read_pairs(workspace.artifacts, "train").texts.texts
+    assert taught == [*trained, "饕餮盛宴", "饕餮之徒"]

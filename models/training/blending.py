@@ -22,15 +22,25 @@ class Blend:
     """Validation logits by which to judge it."""
 
 
-def blend(task: Task, given: dict[str, np.ndarray], valid: Examples, most: int) -> Blend:
+def blend(
+    task: Task,
+    given: dict[str, np.ndarray],
+    valid: Examples,
+    most: int,
+    questions: np.ndarray | None = None,
+) -> Blend:
     """From each candidate's validation logits.
 
     What is learned from the validation pairs would flatter the ensemble on them. So each fold's
-    held-out logits come from a blend that was chosen on the other folds.
+    held-out logits come from a blend that was chosen on the other folds. Pairs with the same
+    number in `questions`, by default that of the first text, share a fold.
     """
     torch.set_num_threads(1)
     logits = np.stack(list(given.values()), axis=-1).astype(np.float64)
-    folds = valid.inputs.pairs.a % _FOLDS
+    questions = valid.inputs.pairs.a if questions is None else questions
+    folds = np.unique(questions, return_inverse=True)[1] % _FOLDS
+    if not folds.any():  # a single question leaves no other to fit on
+        folds = np.arange(len(folds)) % _FOLDS
     held_out = np.empty(logits.shape[:-1])
     for fold in (folds == number for number in range(_FOLDS)):
         chosen, weights = _choose(task, logits[~fold], valid.targets[~fold], most)

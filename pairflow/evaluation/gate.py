@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from pairflow.metrics.calibration import best_threshold
+from pairflow.metrics.calibration import Calibration, best_threshold
 from pairflow.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 from pairflow.text.pairs import TextPairs
 
 _TRAINED_FILE = "trained-pairs.npy"
+_CROSS_FITTED_FILE = "cross-fitted.npz"
 _FEWEST_PAIRS = 20
 
 
@@ -44,13 +45,34 @@ def save_trained_pairs(pairs: TextPairs, bundle: Path) -> None:
     np.save(bundle / _TRAINED_FILE, np.unique(pairs.hashes()))
 
 
-def unseen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
-    """Which pairs none of these bundles trained on."""
-    hashes, unseen = pairs.hashes(), np.ones(len(pairs), dtype=bool)
+def seen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
+    """Which pairs any of these bundles trained on."""
+    hashes, seen = pairs.hashes(), np.zeros(len(pairs), dtype=bool)
     for path in (bundle / _TRAINED_FILE for bundle in bundles):
         if path.exists():
-            unseen &= ~np.isin(hashes, np.load(path))
-    return unseen
+            seen |= np.isin(hashes, np.load(path))
+    return seen
+
+
+def save_cross_fitted(hashes: np.ndarray, logits: np.ndarray, bundle: Path) -> None:
+    """For the pairs that a blend was fitted on, the logits of blends that were not."""
+    distinct, rows = np.unique(hashes, return_index=True)
+    np.savez(bundle / _CROSS_FITTED_FILE, pairs=distinct, logits=logits[rows])
+
+
+def cross_fitted(
+    predictions: Predictions, pairs: TextPairs, bundle: Path, calibration: Calibration
+) -> Predictions:
+    """With no score that an ensemble's blend has learned from the pair's own label."""
+    if not (path := bundle / _CROSS_FITTED_FILE).exists():
+        return predictions
+    task, scores = predictions.task, predictions.scores.copy()
+    hashes = pairs.hashes(symmetric=task.symmetric)
+    with np.load(path) as stored:
+        known = np.isin(hashes, stored["pairs"])
+        logits = stored["logits"][np.searchsorted(stored["pairs"], hashes[known])]
+    scores[known] = task.scores(logits, pairs.identical[known], calibration)
+    return replace(predictions, scores=scores)
 
 
 def decide(

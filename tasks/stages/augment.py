@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pairflow.tasks.dictionary import build_tokenizer
+from pairflow.tasks.corpus import build_tokenizer
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.text.augment import augment
 from pairflow.workspace import Workspace

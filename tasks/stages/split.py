@@ -10,11 +10,13 @@ import pandas as pd
 from pairflow.data.labelled import Labelled, read_labelled, write_rejects
 from pairflow.errors import InputError
 from pairflow.evaluation.data_checks import check_pairs
+from pairflow.evaluation.gate import seen_by
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import say
-from pairflow.splitting import LEFT_OUT, PARTS, TRAIN, split_pairs
-from pairflow.storage.files import atomic_write, fingerprint
+from pairflow.splitting.divide import split_pairs
+from pairflow.splitting.ledger import LEFT_OUT, PARTS, STANDARD, TRAIN, VALID, Ledger, is_skewed
+from pairflow.storage.files import fingerprint
 from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.text.pairs import TextPairs, number_texts
 from pairflow.text.sequences import hash_texts
@@ -39,7 +41,10 @@ def run(workspace: Workspace) -> None:
         _require_variety(task, labelled.pairs, part, files[part][0], "Check its label column.")
 
     reviews = [read[file].pairs for file in files["train"][1:] if read[file].layout.is_review]
-    tables, left_out = _divide(given["train"].pairs, reviews, workspace, task)
+    pairs = given["train"].pairs
+    parts, ledger = _divide(pairs, reviews, workspace, task)
+    tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
+    left_out = int((parts == LEFT_OUT).sum())
     tables |= {part: given[part].pairs for part in given if part != "train"}
     folder = fresh_folder(workspace.artifacts / "split")
     for part, table in tables.items():
@@ -56,7 +61,12 @@ def run(workspace: Workspace) -> None:
     sizes = {part: len(table) for part, table in tables.items()}
     write_json(workspace.reports / "split.json", {"pairs": sizes | {"left_out": left_out}})
     write_json(workspace.reports / "data-checks.json", findings.to_json())
+    ledger.save(_ledger_path(workspace, task))  # last, so that a refused split binds no later one
     say("Pairs: " + ", ".join(f"{size:,} {part}" for part, size in sizes.items()))
+    if standard := (ledger.parts == STANDARD).sum():
+        say(f"{standard:,} standard questions link most pairs: only the others are held out")
+    elif ledger.entangled:
+        say("The questions are entangled: a held-out pair may have one question that is trained on")
     if left_out:
         say(f"{left_out:,} pairs are left out, since their questions are in different parts")
 
@@ -95,40 +105,56 @@ def _respell(given: dict[str, Labelled], task: type[Task]) -> dict[str, Labelled
     }
 
 
+def _fractions(workspace: Workspace) -> tuple[float, float]:
+    data, split = workspace.settings.data, workspace.settings.split
+    return 0.0 if data.valid else split.valid_fraction, 0.0 if data.test else split.test_fraction
+
+
+def _ledger_path(workspace: Workspace, task: type[Task]) -> Path:
+    """A ledger holds for one way of splitting, so each way has its own."""
+    way = "{}-{}-{}".format(*_fractions(workspace), workspace.settings.seed)
+    way += "-by-question" * task.held_out_by_question
+    return workspace.artifacts / "ledger" / f"{way}.parquet"
+
+
 def _divide(
     pairs: pd.DataFrame, reviews: list[pd.DataFrame], workspace: Workspace, task: type[Task]
-) -> tuple[dict[str, pd.DataFrame], int]:
-    settings = workspace.settings
-    fractions = (
-        0.0 if settings.data.valid else settings.split.valid_fraction,
-        0.0 if settings.data.test else settings.split.test_fraction,
-    )
+) -> tuple[np.ndarray, Ledger]:
+    hashes, repair = _question_hashes(pairs, task), False
+    ledger = Ledger.load(_ledger_path(workspace, task))
+    if ledger.format_version == 1:
+        ledger = _drop_unusable(ledger, pairs, hashes, workspace, task)
+        labels = pairs["label"]
+        labels = labels > labels.median() if task.label_kind == "grade" else labels
+        if repair := is_skewed(ledger.look_up(hashes), labels):
+            say("The earlier split was skewed, and is repaired. No trained pair is held out")
+    for review in reviews:  # chosen for being hard, they would skew a held-out part
+        new = np.setdiff1d(_question_hashes(review, task), ledger.parts.index)
+        ledger = replace(ledger, parts=ledger.with_parts(new, TRAIN))
+    fractions, seed = _fractions(workspace), workspace.settings.seed
+    return split_pairs(hashes, fractions, seed, ledger, repair=repair)
+
+
+def _question_hashes(pairs: pd.DataFrame, task: type[Task]) -> np.ndarray:
     second = "text_a" if task.held_out_by_question else "text_b"
     texts, numbers = number_texts(pairs["text_a"].tolist() + pairs[second].tolist())
-    # A ledger holds for one way of splitting, so each way has its own.
-    way = "{}-{}-{}".format(*fractions, settings.seed) + "-by-question" * task.held_out_by_question
-    path = workspace.artifacts / "ledger" / f"{way}.parquet"
-    ledger = _keep_for_training(_read_ledger(path), reviews)
-    parts, ledger = split_pairs(
-        numbers.reshape(2, -1).T, hash_texts(texts), fractions, settings.seed, ledger
-    )
-    tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
-    with atomic_write(str(path)) as file:
-        ledger.rename_axis("question").to_frame("part").to_parquet(file)
-    return tables, int((parts == LEFT_OUT).sum())
+    return hash_texts(texts)[numbers.reshape(2, -1).T]
 
 
-def _read_ledger(path: Path) -> pd.Series:
-    if path.exists():
-        return pd.read_parquet(path)["part"]
-    return pd.Series([], index=pd.Index([], dtype=np.uint64), dtype=np.int8)
-
-
-def _keep_for_training(ledger: pd.Series, reviews: list[pd.DataFrame]) -> pd.Series:
-    """Reviewed pairs were chosen for being hard, so they would skew a held-out part."""
-    texts = [text for pairs in reviews for side in ("text_a", "text_b") for text in pairs[side]]
-    new = np.setdiff1d(hash_texts(number_texts(texts)[0]), ledger.index)
-    return pd.concat([ledger, pd.Series(TRAIN, index=new, dtype=np.int8)])
+def _drop_unusable(
+    ledger: Ledger, pairs: pd.DataFrame, hashes: np.ndarray, workspace: Workspace, task: type[Task]
+) -> Ledger:
+    """Format 1 was also written by refused runs, and could hold out most of the data."""
+    placed, fractions = ledger.look_up(hashes), _fractions(workspace)
+    valid = pairs[(placed == VALID).all(axis=1)]
+    if fractions[0] and task.shortfall(valid, _FEWEST_OF_A_LABEL["valid"]):
+        both = TextPairs.prepare(pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer())
+        seen = seen_by(list(workspace.registry.glob("bundles/*")), both)
+        others = Ledger(ledger.parts[~ledger.parts.index.isin(hashes.ravel())])
+        return Ledger(others.with_parts(np.unique(hashes[seen]), TRAIN))
+    if (placed > TRAIN).all(axis=1).mean() > 2 * sum(fractions) + 0.1:
+        return Ledger(ledger.parts[ledger.parts == TRAIN])
+    return ledger
 
 
 def _require_variety(

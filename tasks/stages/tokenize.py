@@ -4,7 +4,7 @@ import pandas as pd
 
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.progress import Progress, say
-from pairflow.tasks.dictionary import build_tokenizer
+from pairflow.tasks.corpus import build_tokenizer
 from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.text.pairs import TextPairs
 from pairflow.text.tokenizer import STYLES

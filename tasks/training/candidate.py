@@ -3,6 +3,7 @@
 import json
 import time
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pairflow.bundles.bundle import Bundle
@@ -13,12 +14,13 @@ from pairflow.models.stored.ensemble import Ensemble
 from pairflow.models.stored.kinds import load_model
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import held_out_parts, read_task
+from pairflow.tasks.parts import held_out_parts, held_out_texts, read_task
 from pairflow.tasks.training.distil import lessons_key, make_lessons
 from pairflow.tasks.training.fit import fit_candidate
 from pairflow.tasks.training.held_out import held_out_logits
 from pairflow.tasks.training.package import package_model
 from pairflow.tasks.training.results import Result
+from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
 
 
@@ -69,7 +71,12 @@ def _run_ensemble(
         for part in held_out_parts(artifacts)
     }
     valid = read_examples(artifacts, "valid")
-    chosen = blend(read_task(artifacts), given["valid"], valid, candidate.members)
+    pairs = valid.inputs.pairs
+    is_held_out = np.isin(hash_texts(pairs.texts.texts), held_out_texts(artifacts))
+    questions = np.where(is_held_out[pairs.a], pairs.a, pairs.b)  # not the standard question
+    task = read_task(artifacts)
+    by = None if task.held_out_by_question else questions
+    chosen = blend(task, given["valid"], valid, candidate.members, by)
     blending = time.monotonic() - started
     by_name = {result.name: result for result in results}
     members = [by_name[member] for member in chosen.weights]
@@ -81,4 +88,4 @@ def _run_ensemble(
         "train_cpu_seconds": round(blending + sum(m.train_cpu_seconds for m in members), 1),
         "curve": [],
     }
-    package_model(workspace, name, candidate, ensemble, training, logits)
+    package_model(workspace, name, candidate, ensemble, training, logits, cross_fitted=True)

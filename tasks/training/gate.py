@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from pairflow.evaluation.gate import Decision, decide, unseen_by
+import numpy as np
+
+from pairflow.evaluation.gate import Decision, cross_fitted, decide, seen_by
+from pairflow.pair_tasks.task import Predictions
 from pairflow.progress import Progress
 from pairflow.scoring.scorer import load_scorer
 from pairflow.tasks.parts import read_pairs, read_table
@@ -14,24 +17,23 @@ def compare_bundles(
     workspace: Workspace, new: Path, present: Path, *, check_speed: bool
 ) -> Decision:
     artifacts, settings = workspace.artifacts, workspace.settings
-    unseen = unseen_by([new, present], read_pairs(artifacts, "valid"))
-    table = read_table(artifacts, "valid")[unseen]
+    scorers = {bundle: load_scorer(bundle, workspace.folder) for bundle in (new, present)}
+    if (task := scorers[present].task.name) != scorers[new].task.name:
+        reason = f"the present model is for another task, {task}, whose scores have another form"
+        return Decision(promote=False, reason=reason)
+    valid = read_pairs(artifacts, "valid")
+    unseen = np.flatnonzero(~seen_by([new, present], valid) & valid.filled)
+    table = read_table(artifacts, "valid").iloc[unseen]
 
-    scorers = [load_scorer(bundle, workspace.folder) for bundle in (new, present)]
-    if scorers[0].task.name != scorers[1].task.name:
-        reason = (
-            f"the present model is for {scorers[1].task.name}. Its scores have another form: "
-            "replace them with `pairflow nightly --rescore`"
-        )
-        return Decision(promote=True, reason=reason)
-    new_predictions, present_predictions = (
-        scorer.predict(table, Progress(f"gate, {scorer.bundle.manifest.name}", "pairs").watch)
-        for scorer in scorers
-    )
+    def predict(folder: Path) -> Predictions:
+        scorer, bundle = scorers[folder], scorers[folder].bundle
+        plain = scorer.predict(table, Progress(f"gate, {bundle.manifest.name}", "pairs").watch)
+        return cross_fitted(plain, valid.take(unseen), folder, bundle.calibration)
+
     least_speed = settings.train.min_pairs_per_second if check_speed else 0
     return decide(
-        new_predictions,
-        present_predictions,
+        predict(new),
+        predict(present),
         settings.train,
         tolerance=settings.registry.tolerance,
         present_too_slow=bool(least_speed) and measure_speed(present, artifacts) < least_speed,

@@ -12,7 +12,7 @@ import numpy as np
 from pairflow.bundles.bundle import Bundle, load_tables
 from pairflow.bundles.manifest import Manifest
 from pairflow.evaluation.drift import Reference
-from pairflow.evaluation.gate import save_trained_pairs
+from pairflow.evaluation.gate import save_cross_fitted, save_trained_pairs
 from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
 from pairflow.progress import say
@@ -40,6 +40,8 @@ def package_model(
     model: Model,
     training: dict[str, Any],
     logits: dict[str, np.ndarray],
+    *,
+    cross_fitted: bool = False,
 ) -> None:
     """Writes the candidate's result folder, from the logits of each held-out part."""
     artifacts, settings = workspace.artifacts, workspace.settings
@@ -60,10 +62,12 @@ def package_model(
         part: each.measure_all() for part, each in predictions.items()
     }
 
+    options = options_in_use(candidate)
     manifest = Manifest(
         name=name,
         architecture=str(candidate.architecture),
-        options=options_in_use(candidate),
+        # The same model is the same bundle, whichever list its teacher or members came from.
+        options={key: value for key, value in options.items() if key != "learns_from"},
         parameters=settings.model_dump(include=_PARAMETERS, exclude=_LOCATIONS),
         data_hashes=json.loads((artifacts / "split" / "sources.json").read_bytes()),
         pairs={part: len(read_table(artifacts, part)) for part in filled_parts(artifacts)},
@@ -76,6 +80,8 @@ def package_model(
     trained = read_pairs(artifacts, "train", augmented=False)
     bundle = fresh_folder(folder / "bundle")
     save_trained_pairs(trained, bundle)
+    if cross_fitted:
+        save_cross_fitted(valid.hashes(symmetric=task.symmetric), logits["valid"], bundle)
     levels = task.levels(predictions["valid"].scores)
     Reference.fit(trained, valid, levels, calibration.threshold).save(bundle)
     tables = load_tables(model, artifacts / "featurize" / "tables")
@@ -83,7 +89,8 @@ def package_model(
 
     mistakes = Counter(task.mistakes(predictions["valid"]))
     result = Result(
-        **manifest.model_dump(),
+        **manifest.model_dump(exclude={"options"}),
+        options=options,
         **training,
         threshold=calibration.threshold,
         false_positives=mistakes["false_positive"] if task.is_binary else None,

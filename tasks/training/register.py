@@ -3,6 +3,7 @@
 from pairflow.bundles.manifest import CorruptBundleError, Manifest
 from pairflow.evaluation.gate import Decision
 from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.notify import notify
 from pairflow.progress import say
 from pairflow.registry.history import Event
 from pairflow.registry.refs import ALIASES
@@ -28,37 +29,50 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
             )
             for result in ranked
         }
+        stored = {version.digest for version in registry.versions()}
+        for bundle in bundles.values():
+            if Manifest.verify(bundle).digest in stored:
+                registry.register(bundle)  # mends its copy, should that be corrupt
         for alias, result in zip(ALIASES, [ranked[0], *students], strict=False):
             version = registry.register(bundles[result.name], runs[result.name])
-            say(_challenge(workspace, registry, alias, version))
+            title, outcome = _challenge(workspace, registry, alias, version)
+            say(outcome)
+            if title:
+                notify(workspace, title, outcome)
         fast = registry.holder("fast")
         if fast and not students:
             say(f"fast stays version {fast.number}, from an earlier run: this one has no student")
 
 
-def _challenge(workspace: Workspace, registry: Registry, alias: str, new: Version) -> str:
-    """Returns what happened, in words."""
+def _challenge(
+    workspace: Workspace, registry: Registry, alias: str, new: Version
+) -> tuple[str | None, str]:
+    """Returns what happened, in words: a title if it is news, and the whole of it."""
     name = f"{new.candidate}, version {new.number}"
     if alias in new.aliases:
-        return f"{alias} is still {name}"
+        return None, f"{alias} is still {name}"
     present = registry.holder(alias)
     decision = _decide(workspace, registry, alias, new, present)
-    registry.record(
-        Event(
-            action="promoted" if decision.promote else "refused",
-            alias=alias,
-            version=new.number,
-            previous=present.number if present else None,
-            reason=str(decision),
-            gate=decision,
-        )
+    event = Event(
+        action="promoted" if decision.promote else "refused",
+        alias=alias,
+        version=new.number,
+        previous=present.number if present else None,
+        reason=str(decision),
+        gate=decision,
     )
+    last = [each for each in registry.history() if each.alias == alias][-1:]
+    title = None
+    if [each.model_copy(update={"time": event.time}) for each in last] != [event]:
+        registry.record(event)
+        title = f"version {new.number} was {event.action} as {alias}"
+    figures = ", ".join(f"validation {metric} {value:.3f}" for metric, value in new.valid.items())
     if not present:
-        return f"{alias} is {name}"
+        return title, f"{alias} is {name}, with {figures}"
     if decision.promote:
-        return f"{alias} is {name}, in place of version {present.number}: {decision}"
+        return title, f"{alias} is {name}, in place of version {present.number}: {decision}"
     option = "" if alias == "champion" else f" --alias {alias}"
-    return (
+    return title, (
         f"{alias} stays version {present.number}. {name} was not promoted: {decision}. "
         f"To use it anyway: pairflow models promote {new.number}{option}"
     )

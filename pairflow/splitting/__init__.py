@@ -1,0 +1,1 @@
+"""Dividing pairs into training, validation and test parts, whatever their labels and order."""
