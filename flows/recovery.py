@@ -1,12 +1,14 @@
-"""Clearing what a killed run leaves in DVC's way."""
+"""Mending what DVC cannot see: what a killed run leaves in its way, and corrupt bundles."""
 
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from pairflow.progress import say
+from pairflow.tasks.stages.fingerprint import train_again
 from pairflow.workspace import Workspace
 
 
@@ -23,6 +25,33 @@ def recover(repo: Any, workspace: Workspace) -> None:
     except DvcException:  # DVC rewrites it in place
         kept = record.replace(workspace.runtime / "damaged-dvc.lock")
         say(f"dvc.lock could not be read, so it is made anew. The old one is {kept}.")
+    if (workspace.artifacts / "train").exists() and (cause := _find_corrupt_bundle(workspace)):
+        say(f"{cause}, so the train stage runs again.")
+        train_again(workspace)
+
+
+def _find_corrupt_bundle(workspace: Workspace) -> str | None:
+    """Among those that training can replace: the last run's, and those that have an alias."""
+    from pairflow.bundles.manifest import CorruptBundleError, Manifest
+    from pairflow.bundles.transfer import cached_bundle
+    from pairflow.registry.registry import open_registry
+    from pairflow.storage.folders import Folder
+
+    try:
+        bundles = workspace.artifacts.glob("train/*/bundle")
+        latest = {Manifest.verify(bundle).digest for bundle in bundles}
+        with open_registry(workspace) as registry:
+            for version in registry.versions():
+                if not version.aliases and version.digest not in latest:
+                    continue
+                if (source := Folder.at(version.source)).is_remote:  # not its local copy
+                    with tempfile.TemporaryDirectory(dir=workspace.runtime) as empty:
+                        cached_bundle(source, version.digest, Path(empty))
+                else:
+                    Manifest.verify(registry.bundle_folder(version))
+    except CorruptBundleError as error:
+        return f"The bundle {error.folder} is corrupt: {error.cause}"
+    return None
 
 
 def _is_held(holders: Path) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 
 from prefect import flow, task
@@ -17,18 +16,35 @@ from pairflow.models.candidates import plan_candidates, round_of
 from pairflow.progress import say
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.exchange import open_exchange
-from pairflow.tasks.outputs import fresh_folder
-from pairflow.tasks.parts import read_task
-from pairflow.tasks.training.cache import drop_outdated
-from pairflow.tasks.training.publish import publish_reports
-from pairflow.tasks.training.register import register_winners
 from pairflow.tasks.training.remote import receive_result, send_inputs, train_on_worker
-from pairflow.tasks.training.results import Result
-from pairflow.tasks.training.select import rank
+from pairflow.tasks.training.rounds import Plan, clear_last_run, conclude, train_rounds
 from pairflow.workspace import Workspace
 
 Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
 """From a name, its options and the candidates finished earlier."""
+
+
+class WithheldError(Exception):
+    """Takes an error past Prefect, which would store its message, though that can quote a text."""
+
+    error: Exception
+
+
+@contextmanager
+def _withheld(carried: Callable[[Exception], Exception] = lambda error: error) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        withheld = WithheldError(f"{type(error).__name__}. `pairflow train` shows the cause.")
+        withheld.error = carried(error)
+        raise withheld from None
+
+
+def _in_words(error: Exception) -> PairflowError:
+    """Unlike some errors, this can be sent from one process to another."""
+    error = error.error if isinstance(error, WithheldError) else error
+    expected = isinstance(error, PairflowError)
+    return PairflowError(str(error) if expected else f"{type(error).__name__}: {error}")
 
 
 @task(cache_policy=NO_CACHE, task_run_name="{name}")
@@ -37,34 +53,29 @@ def train_candidate(
 ) -> None:
     from pairflow.tasks.training.candidate import run_candidate
 
-    run_candidate(Workspace(Path(folder)), name, candidate, earlier, threads)
+    with _withheld(_in_words):
+        run_candidate(Workspace(Path(folder)), name, candidate, earlier, threads)
 
 
 @flow(name="train")
 def train_flow(folder: str, chosen: list[str]) -> None:
     workspace = Workspace(Path(folder))
-    plan = plan_candidates(workspace.settings, chosen)
-    drop_outdated(workspace.artifacts)
-    fresh_folder(workspace.artifacts / "train")
-    finished: list[str] = []
-    failures: dict[str, str] = {}
-    in_rounds = sorted(plan.items(), key=lambda item: round_of(item[1]))
-    with _trainers(workspace, plan) as (submit, workers):
-        for round, candidates in groupby(in_rounds, key=lambda item: round_of(item[1])):
-            current = dict(candidates)
-            takes_turns = round in TAKING_TURNS and not workspace.settings.compute.scheduler
-            failures |= _train_round(submit, current, finished, 1 if takes_turns else workers)
-            finished = finished + [name for name in current if name not in failures]
-    if not finished:
-        raise PairflowError("Every candidate failed. The causes are above.")
-    results = [Result.read(workspace.artifacts, name) for name in finished]
-    ranked = rank(results, workspace.settings.train, read_task(workspace.artifacts))
-    publish_reports(workspace, ranked, failures)
-    register_winners(workspace, ranked)
+
+    def train_round(_: Workspace, candidates: Plan, earlier: list[str]) -> dict[str, str]:
+        round = round_of(next(iter(candidates.values())))
+        takes_turns = round in TAKING_TURNS and not workspace.settings.compute.scheduler
+        return _train_round(submit, candidates, earlier, 1 if takes_turns else workers)
+
+    with _withheld():
+        plan = plan_candidates(workspace.settings, chosen)
+        clear_last_run(workspace)
+        with _trainers(workspace, plan) as (submit, workers):
+            failures = train_rounds(workspace, plan, train_round)
+        conclude(workspace, plan, failures)
 
 
 @contextmanager
-def _trainers(workspace: Workspace, plan: dict[str, Candidate]) -> Iterator[tuple[Submit, int]]:
+def _trainers(workspace: Workspace, plan: Plan) -> Iterator[tuple[Submit, int]]:
     """How to start a candidate, and how many can run at once."""
     compute = workspace.settings.compute
 
@@ -83,8 +94,9 @@ def _trainers(workspace: Workspace, plan: dict[str, Candidate]) -> Iterator[tupl
         @task(cache_policy=NO_CACHE, task_run_name="{name}")
         def train_remotely(name: str, candidate: Candidate, earlier: list[str]) -> None:
             say(f"{name}: training on {compute.scheduler}")
-            workers.call(train_on_worker, exchange, name, candidate, earlier)
-            receive_result(workspace, exchange, name)
+            with _withheld(_in_words):
+                workers.call(train_on_worker, exchange, name, candidate, earlier)
+                receive_result(workspace, exchange, name)
             say(f"{name}: done")
 
         count = workers.count()
@@ -93,7 +105,7 @@ def _trainers(workspace: Workspace, plan: dict[str, Candidate]) -> Iterator[tupl
 
 
 def _train_round(
-    submit: Submit, candidates: dict[str, Candidate], earlier: list[str], workers: int
+    submit: Submit, candidates: Plan, earlier: list[str], workers: int
 ) -> dict[str, str]:
     """Returns why each failed candidate failed."""
     failures = {}
@@ -103,7 +115,6 @@ def _train_round(
         try:
             future.result()
         except Exception as error:
-            expected = isinstance(error, PairflowError)
-            failures[name] = str(error) if expected else f"{type(error).__name__}: {error}"
+            failures[name] = str(_in_words(error))
             say(f"{name}: FAILED: {failures[name]}")
     return failures

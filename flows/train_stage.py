@@ -11,7 +11,10 @@ def run(workspace: Workspace) -> None:
     plan = plan_candidates(workspace.settings, chosen)
     with prefect_server(workspace):
         from pairflow.flows.runtime.cluster import task_runner
-        from pairflow.flows.train import train_flow
+        from pairflow.flows.train import WithheldError, train_flow
 
         on_dask = train_flow.with_options(task_runner=task_runner(workspace, len(plan)))
-        on_dask(str(workspace.folder), chosen)
+        try:
+            on_dask(str(workspace.folder), chosen)
+        except WithheldError as withheld:
+            raise withheld.error from withheld.error.__cause__

@@ -2,20 +2,37 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from commands import SCRIPTS
 from mlflow import MlflowClient
+from ruamel.yaml import YAML
+from stages import prepare_data
 from workspaces import CANDIDATES, TINY, edit_params, pairflow, small_workspace
 
-from pairflow.tasks.stages import STAGES, source_hash, split
+from pairflow import load
+from pairflow.flows import recovery
+from pairflow.registry.refs import resolve_ref
+from pairflow.tasks.stages import STAGES, fingerprint, source_hash, split
 from pairflow.workspace import Workspace
 
 CHECKOUT = Path(__file__).parent.parent
+FAILS_ON_A_TEXT = """
+import sys
+
+def fail(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("train-sparse.npz"):
+        if any("multiprocessing" in word for word in sys.orig_argv):
+            raise KeyError(" ".join(["my", "card", "number"]))
+
+sys.addaudithook(fail)
+"""
 
 
 def dvc(folder, *arguments):
@@ -25,6 +42,18 @@ def dvc(folder, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def stages_out_of_date(folder):
+    """Those whose fingerprint has changed since it was last taken."""
+
+    def prints():
+        return {path.stem: path.read_bytes() for path in folder.glob("artifacts/fingerprints/*")}
+
+    before = prints()
+    source_hash._read_module.cache_clear()
+    fingerprint.run(Workspace(folder))
+    return {stage for stage, content in prints().items() if content != before.get(stage)}
 
 
 def leaderboard(folder):
@@ -80,6 +109,7 @@ def test_added_candidates_train_alone_and_a_failure_stops_no_other(trained_copy)
     assert "esim: already trained" in done.stderr
     assert "bad failed: training diverged" in done.stdout
     assert {entry["name"] for entry in leaderboard(trained_copy)} == {"esim", "mix"}
+    assert "train" in stages_out_of_date(trained_copy)  # so the failed one is tried again
 
 
 def test_a_changed_setting_reruns_its_stage_and_the_later_ones(trained_copy):
@@ -90,25 +120,109 @@ def test_a_changed_setting_reruns_its_stage_and_the_later_ones(trained_copy):
     assert [entry["name"] for entry in leaderboard(trained_copy)] == ["boosted_trees"]
 
 
+def test_training_again_cures_a_bundle_that_is_corrupt_everywhere(trained_copy):
+    pair = [("怎么退款", "如何退钱")]
+    before = load("fast", trained_copy).score(pair)
+    (resolve_ref("fast", trained_copy)[0] / "tokenizer.json").write_text("{}")
+    for path in trained_copy.glob("artifacts/candidates/*/*/*"):
+        is_student = b'"student"' in (path.parent / "training.json").read_bytes()
+        for file in [path] if path.suffix == ".npz" else path.glob("*.onnx") if is_student else []:
+            content = file.read_bytes()
+            file.write_bytes(content[:-300] + bytes(8) + content[-292:])
+    log = pairflow(trained_copy, "train").stderr
+    assert "is corrupt" in log and "student: training" in log and "esim: already trained" in log
+    assert load("fast", trained_copy).score(pair).equals(before)
+    assert "Nothing has changed" in pairflow(trained_copy, "train").stderr
+    shutil.rmtree(resolve_ref("champion", trained_copy)[0])
+    assert "manifest.json is missing" in recovery._find_corrupt_bundle(Workspace(trained_copy))
+
+
+def test_a_failed_run_tells_prefect_no_text_and_leaves_dvc_sound(trained_copy, monkeypatch):
+    (trained_copy / "sitecustomize.py").write_text(FAILS_ON_A_TEXT)
+    for variable in [name for name in os.environ if name.startswith("PREFECT_API")]:
+        monkeypatch.delenv(variable)
+    lock = YAML().load(trained_copy / "dvc.lock")["stages"]["train"]
+    with monkeypatch.context() as patched:
+        patched.setenv("PYTHONPATH", str(trained_copy))
+        done = pairflow(trained_copy, "train", "--candidates", "tfidf", code=1)
+    assert "tfidf: FAILED: KeyError: 'my card number'" in done.stderr
+    stored = b"".join(p.read_bytes() for p in trained_copy.glob(".pairflow/**/*") if p.is_file())
+    assert b"KeyError" in stored and b"my card number" not in stored
+    assert YAML().load(trained_copy / "dvc.lock")["stages"]["train"] == lock
+    assert "train" in json.loads(dvc(trained_copy, "status", "--json"))
+    dvc(trained_copy, "checkout")
+    assert {path.name for path in trained_copy.glob("artifacts/train/*")} == set(CANDIDATES)
+
+
+def test_one_candidate_trains_in_the_commands_own_process(tmp_path):
+    prepare_data(small_workspace(tmp_path, pairs=300))
+    assert "tfidf: done" in pairflow(tmp_path, "stage", "train", "--debug", "tfidf").stderr
+    assert not (tmp_path / "registry").exists() and not (tmp_path / ".pairflow/prefect").exists()
+
+
+@pytest.fixture
+def fingerprinted(tmp_path):
+    stages_out_of_date(small_workspace(tmp_path, pairs=100))
+    yield tmp_path
+    source_hash._read_module.cache_clear()
+
+
 @pytest.mark.parametrize(
-    ("file", "stages"),
+    ("file", "addition", "stages"),
     [
-        ("models/esim.py", {"train"}),
-        ("models/layers/encoders.py", {"train"}),
-        ("features/surface.py", {"featurize", "train"}),
-        ("text/embedding.py", {"embed"}),
-        ("cli/score.py", set()),
+        ("models/architectures/esim.py", "Esim.width = 1", {"train"}),
+        ("models/layers/encoders.py", "print()", {"train"}),
+        ("features/surface.py", "print()", {"featurize", "train"}),
+        ("text/embedding.py", "learn_vectors = None", {"embed"}),
+        ("text/embedding.py", "def unused(): pass", set()),
+        ("text/normalise.py", "# from pairflow.cli.score import score", set()),
+        ("settings/schedule.py", "print()", set()),
+        ("settings/operations.py", "class NightlySettings: pass", set()),
+        ("cli/score.py", "print()", set()),
     ],
 )
-def test_changed_code_reruns_only_the_stages_that_use_it(file, stages, monkeypatch):
-    def hashes():
-        return {s: source_hash.hash_source(m) for s, m in STAGES.items() if s != "fingerprint"}
+def test_changed_code_reruns_only_the_stages_that_use_it(
+    file, addition, stages, fingerprinted, monkeypatch
+):
+    assert any((CHECKOUT / folder / file).is_file() for folder in ("", "pairflow"))
+    read = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + addition.encode() * p.match(file))
+    assert stages_out_of_date(fingerprinted) == stages
 
-    before, read_text = hashes(), Path.read_text
-    monkeypatch.setattr(
-        Path, "read_text", lambda path, **k: read_text(path, **k) + "#" * path.match(file)
-    )
-    assert {stage for stage, hashed in hashes().items() if hashed != before[stage]} == stages
+
+def test_docstrings_and_layout_rerun_nothing(fingerprinted, monkeypatch):
+    def reworded(path, read=Path.read_bytes):
+        if path.suffix != ".py":
+            return read(path)
+        return b"\n# A comment.\n" + re.sub(rb'(?m)^( *""")(?=[A-Z])', rb"\1Indeed. ", read(path))
+
+    monkeypatch.setattr(Path, "read_bytes", reworded)
+    assert not stages_out_of_date(fingerprinted)
+
+
+def test_a_new_library_reruns_the_stages_that_use_it(fingerprinted, monkeypatch):
+    version = source_hash.library_version
+    for library in source_hash._reach(tuple(STAGES.values()), ())[1]:
+        assert version(library), f"Add the distribution of {library} to _DISTRIBUTIONS"
+    monkeypatch.setattr(source_hash, "library_version", lambda n: n != "gensim" and version(n))
+    assert stages_out_of_date(fingerprinted) == {"embed"}
+
+
+def test_settings_and_files_rerun_only_what_they_bear_on(fingerprinted):
+    edit_params(fingerprinted, nightly={"output": "elsewhere"})
+    assert not stages_out_of_date(fingerprinted)
+    (fingerprinted / "log.txt").write_text("a question\n")
+    edit_params(fingerprinted, embed={"corpus": "log.txt"})
+    assert stages_out_of_date(fingerprinted) == {"embed", "train"}
+    edit_params(fingerprinted, data={"valid": "log.txt"})  # which the corpus must not hold
+    assert stages_out_of_date(fingerprinted) == {"split", "embed"}
+
+
+def test_the_fingerprint_stage_loads_no_heavy_library(fingerprinted):
+    command = [sys.executable, "-X", "importtime", SCRIPTS / "pairflow", "stage", "fingerprint"]
+    log = subprocess.run(command, cwd=fingerprinted, capture_output=True, text=True, check=True)
+    imported = {line.split()[-1] for line in log.stderr.splitlines()}
+    assert "pydantic" in imported and not imported & {"pandas", "torch", "mlflow"}
 
 
 def test_a_later_file_adds_pairs_and_corrects_labels(tmp_path):

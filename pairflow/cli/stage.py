@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
@@ -9,14 +10,38 @@ from pairflow.cli.context import open_workspace
 from pairflow.errors import InputError
 
 
-def stage(context: typer.Context, name: str) -> None:
+def stage(
+    context: typer.Context,
+    name: str,
+    debug: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B",
+            help="For train: these candidates in this process, with no reports and no registry.",
+        ),
+    ] = "",
+) -> None:
     """Run one stage, whether or not it is out of date."""
     from pairflow.flows.runtime.lifeline import end_with_parent
-    from pairflow.tasks.stages import STAGES
+    from pairflow.tasks.stages import STAGES, chosen_candidates
 
     end_with_parent()
     if name not in STAGES:
         raise InputError(f"Unknown stage {name}. The stages are: {', '.join(STAGES)}.")
+    if debug and name != "train":
+        raise InputError("--debug is for the train stage. The others run in one process anyway.")
+    workspace = open_workspace(context)
     if name != "fingerprint":
+        from pairflow.models.candidates import plan_candidates
+
+        # First, so that a bad candidate fails before any long stage runs.
+        plan = plan_candidates(
+            workspace.settings, debug.replace(",", " ").split() or chosen_candidates()
+        )
         print(f"[{name}]", file=sys.stderr)
-    importlib.import_module(STAGES[name]).run(open_workspace(context))
+    if debug:
+        from pairflow.tasks.training.rounds import train_rounds
+
+        train_rounds(workspace, plan)
+    else:
+        importlib.import_module(STAGES[name]).run(workspace)

@@ -4,19 +4,22 @@ DVC cannot depend on an optional file, nor portably on an installed package. So 
 on a small file with the hashes of its code and of the user's files that it reads.
 """
 
+import hashlib
 import os
 import uuid
 
 from pairflow.cores import usable_cores
 from pairflow.errors import InputError
-from pairflow.models.candidates import plan_candidates
+from pairflow.evaluation.leaderboard import read_failures
+from pairflow.models.catalog import ARCHITECTURES, Round
 from pairflow.storage.files import fingerprint
 from pairflow.tasks.outputs import write_json
 from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, chosen_candidates
-from pairflow.tasks.stages.source_hash import hash_source
-from pairflow.tasks.training.cache import hash_model_folder, outside_inputs
+from pairflow.tasks.stages.source_hash import hash_behaviour
+from pairflow.tasks.training.cache import describe_machine, hash_model_folder
 from pairflow.workspace import Workspace
 
+_IDENTITY_FILE = "identity.json"
 _FILE_SETTINGS = {
     "split": ["data.train", "data.valid", "data.test"],
     "augment": ["tokenize.dictionary"],
@@ -25,24 +28,71 @@ _FILE_SETTINGS = {
     "featurize": [],
     "train": ["embed.corpus"],
 }
+# DVC sees what params.yaml spells out, but not the defaults of what it leaves out.
+_SECTIONS = {
+    "split": {"task", "seed", "data", "read", "split"},
+    "augment": {"seed", "augment", "tokenize"},
+    "tokenize": {"task", "tokenize"},
+    "embed": {"seed", "embed"},
+    "featurize": {"featurize"},
+    "train": {"seed", "train", "registry"},
+}
 
 
 def run(workspace: Workspace) -> None:
-    # First, so that a bad candidate fails before any long stage runs.
-    plan = plan_candidates(workspace.settings, chosen_candidates())
+    settings = workspace.settings
     names = dict.fromkeys(name for names in _FILE_SETTINGS.values() for name in names)
     files = {name: _hash_files(workspace, name) for name in names}
-    for stage, settings in _FILE_SETTINGS.items():
-        prints: dict[str, object] = {name: files[name] for name in settings}
-        prints["code"] = hash_source(STAGES[stage])
-        if stage == "featurize":
-            prints["encoder"] = hash_model_folder(workspace, workspace.settings.featurize.encoder)
-        if stage == "train":
-            cores = usable_cores(workspace.settings.compute.workers)
-            prints["models"] = [outside_inputs(workspace, c, cores) for c in plan.values()]
-            prints["chosen"] = os.environ.get(CHOSEN_CANDIDATES) or None
-            prints["registry"] = _registry_identity(workspace)
-        write_json(workspace.artifacts / "fingerprints" / f"{stage}.json", prints)
+    prints: dict[str, dict[str, object]] = {}
+    for stage, named in _FILE_SETTINGS.items():
+        values = settings.model_dump_json(include=_SECTIONS[stage])
+        prints[stage] = {name: files[name] for name in named}
+        prints[stage]["code"] = hash_behaviour(STAGES[stage])
+        prints[stage]["settings"] = hashlib.sha256(values.encode()).hexdigest()
+    if settings.embed.corpus:  # whatever is held out is taken out of it
+        prints["embed"]["split"] = prints["split"]
+    prints["featurize"]["encoder"] = hash_model_folder(workspace, settings.featurize.encoder)
+    if _had_failures(workspace):
+        train_again(workspace)
+    prints["train"] |= {
+        "models": _pretrained_inputs(workspace),
+        "chosen": os.environ.get(CHOSEN_CANDIDATES) or None,
+        "registry": _registry_identity(workspace),
+    }
+    for stage, each in prints.items():
+        write_json(workspace.artifacts / "fingerprints" / f"{stage}.json", each)
+
+
+def train_again(workspace: Workspace) -> None:
+    """Puts the train stage out of date, until it has next run to its end."""
+    (workspace.registry / _IDENTITY_FILE).unlink(missing_ok=True)
+
+
+def _had_failures(workspace: Workspace) -> bool:
+    try:
+        return bool(read_failures(workspace))
+    except (InputError, ValueError):  # DVC sees for itself that the report is missing or changed
+        return False
+
+
+def _pretrained_inputs(workspace: Workspace) -> list[object]:
+    """From the settings as they are: planning the candidates would import pandas."""
+    train = workspace.settings.train
+    listed = [{"architecture": name} for name in chosen_candidates()] + train.grid
+    for name, given in train.candidates.items():
+        listed.append(
+            {"architecture": name} | (given.model_dump(exclude_none=True) if given else {})
+        )
+
+    def values(key: str) -> list[str]:
+        found = [entry.get(key) or [] for entry in listed]
+        return [str(v) for each in found for v in (each if isinstance(each, list) else [each])]
+
+    known = [ARCHITECTURES[name] for name in values("architecture") if name in ARCHITECTURES]
+    if not any(architecture.round is Round.PRETRAINED for architecture in known):
+        return []
+    machine = describe_machine(workspace, usable_cores(workspace.settings.compute.workers))
+    return [*machine, *(hash_model_folder(workspace, name) for name in values("model"))]
 
 
 def _hash_files(workspace: Workspace, setting: str) -> list[str]:
@@ -56,7 +106,7 @@ def _hash_files(workspace: Workspace, setting: str) -> list[str]:
 
 def _registry_identity(workspace: Workspace) -> str:
     """New in a fresh clone, so that pulled stage outputs are still registered there."""
-    path = workspace.registry / "identity.json"
+    path = workspace.registry / _IDENTITY_FILE
     if not path.exists():
         write_json(path, uuid.uuid4().hex)
     return path.read_text().strip('"\n')

@@ -13,7 +13,7 @@ from pairflow.progress import Progress
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.corpus import with_corpus
 from pairflow.tasks.parts import read_pairs
-from pairflow.tasks.stages.source_hash import hash_source
+from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
 
@@ -44,4 +44,4 @@ def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> E
 def lessons_key(teacher: Bundle) -> str:
     """The teacher's weights, but not its threshold, which a student never sees."""
     weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith("model/")}
-    return json.dumps([weights, hash_source(__name__)])
+    return json.dumps([weights, hash_behaviour(__name__)])

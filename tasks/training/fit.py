@@ -13,7 +13,7 @@ from pairflow.settings.candidates import Candidate
 from pairflow.tasks.examples import read_examples
 from pairflow.tasks.outputs import fresh_folder, write_json
 from pairflow.tasks.parts import read_task
-from pairflow.tasks.training.cache import cached_folder
+from pairflow.tasks.training.cache import cached_folder, seal
 from pairflow.workspace import Workspace
 
 
@@ -63,6 +63,7 @@ def fit_candidate(
         "curve": curve,
     }
     write_json(staging / "training.json", training)
+    seal(staging)
     if folder.exists():  # a twin under another name got there first
         shutil.rmtree(staging)
         return folder

@@ -21,11 +21,14 @@ def held_out_logits(
     logits = {}
     for part in held_out_parts(artifacts):
         rows = fingerprint(str(artifacts / "tokenize" / f"{part}.parquet"))
-        if not (path := cache / f"{part}-{rows}.npy").exists():
+        path = cache / f"{part}-{rows}.npz"
+        try:
+            logits[part] = np.load(path)["logits"]  # the archive checks its own checksum
+        except Exception:  # missing, or damaged in any of many ways
             inputs = read_examples(artifacts, part).inputs
+            logits[part] = _run(model, inputs, threads, Progress(f"{name} on {part}", "pairs"))
             with atomic_write(str(path)) as file:
-                np.save(file, _run(model, inputs, threads, Progress(f"{name} on {part}", "pairs")))
-        logits[part] = np.load(path)
+                np.savez(file, logits=logits[part])
     return logits
 
 

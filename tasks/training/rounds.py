@@ -1,0 +1,76 @@
+"""A run from its plan to the registry, wherever its candidates are trained."""
+
+from collections.abc import Callable
+
+from pairflow.errors import PairflowError
+from pairflow.models.candidates import round_of
+from pairflow.pair_tasks.task import Task
+from pairflow.settings.candidates import Candidate, TrainSettings
+from pairflow.tasks.outputs import fresh_folder
+from pairflow.tasks.parts import read_task
+from pairflow.tasks.training.cache import drop_outdated
+from pairflow.tasks.training.publish import publish_reports
+from pairflow.tasks.training.register import register_winners
+from pairflow.tasks.training.results import Result
+from pairflow.workspace import Workspace
+
+Plan = dict[str, Candidate]
+TrainRound = Callable[[Workspace, Plan, list[str]], dict[str, str]]
+"""Given a round's candidates and those finished earlier, returns why each failed one failed."""
+
+
+def clear_last_run(workspace: Workspace) -> None:
+    drop_outdated(workspace.artifacts)
+    fresh_folder(workspace.artifacts / "train")
+
+
+def in_this_process(workspace: Workspace, candidates: Plan, earlier: list[str]) -> dict[str, str]:
+    """One after another. An error is not caught, so that a debugger stops at it."""
+    from pairflow.tasks.training.candidate import run_candidate
+
+    for name, candidate in candidates.items():
+        run_candidate(workspace, name, candidate, earlier, threads=1)
+    return {}
+
+
+def train_rounds(
+    workspace: Workspace, plan: Plan, train_round: TrainRound = in_this_process
+) -> dict[str, str]:
+    """Returns why each failed candidate failed."""
+    finished: list[str] = []
+    failures: dict[str, str] = {}
+    for round in sorted({round_of(candidate) for candidate in plan.values()}):
+        current = {name: each for name, each in plan.items() if round_of(each) is round}
+        failures |= train_round(workspace, current, finished)
+        finished = finished + [name for name in current if name not in failures]
+    return failures
+
+
+def conclude(workspace: Workspace, plan: Plan, failures: dict[str, str]) -> list[Result]:
+    """Ranks the finished candidates, writes the reports and offers the best to the gate."""
+    in_rounds = sorted(plan, key=lambda name: round_of(plan[name]))
+    finished = [name for name in in_rounds if name not in failures]
+    if not finished:
+        raise PairflowError("Every candidate failed. The causes are above.")
+    results = [Result.read(workspace.artifacts, name) for name in finished]
+    ranked = rank(results, workspace.settings.train, read_task(workspace.artifacts))
+    publish_reports(workspace, ranked, failures)
+    register_winners(workspace, ranked)
+    return ranked
+
+
+def rank(results: list[Result], settings: TrainSettings, task: Task) -> list[Result]:
+    """The best first, after which come any that are too slow to win."""
+
+    def merit(result: Result) -> tuple[bool, float, float]:
+        fast_enough = result.pairs_per_second >= settings.min_pairs_per_second
+        return fast_enough, result.valid[result.selected_by], result.valid[task.watched]
+
+    ranked = sorted(results, key=merit, reverse=True)
+    if ranked[0].pairs_per_second < settings.min_pairs_per_second:
+        fastest = max(result.pairs_per_second for result in results)
+        raise PairflowError(
+            f"No candidate meets train.min_pairs_per_second: the fastest scores {fastest:,.0f}. "
+            "Lower the setting, or add the student candidate."
+        )
+    return ranked
