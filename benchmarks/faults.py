@@ -39,7 +39,7 @@ from pairflow.storage.files import s3_client
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
-KILLS = {"scoring": 200, "rearranged": 24, "promotion": 260, "training": 8, "schedule": 16}
+KILLS = {"scoring": 110, "rearranged": 20, "promotion": 350, "training": 6, "schedule": 16}
 QUICK_KILLS = {"scoring": 2, "promotion": 2, "training": 1, "schedule": 1}
 _VICTIMS = ["all its processes", "the command", "its server", "its run"]
 _OWN_SERVER_EVERY = 20  # starting one takes longer than all the rest of a short run
