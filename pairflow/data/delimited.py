@@ -4,7 +4,6 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from statistics import mode
 from typing import IO
@@ -43,6 +42,7 @@ def delimited_table(text: IO[str], head: list[str], reading: Reading) -> Table:
 class _Dialect:
     def __init__(self, head: list[str], separator: str, reading: Reading) -> None:
         self.separator, self._reading = separator, reading
+        self._csv = csv.reader((), delimiter=separator, skipinitialspace=True, strict=True).dialect
         # None: quote marks are text, except around a cell that could not be written without them.
         self._quoting = reading.settings.quoting
         self._width = 0  # of most lines, unless the user has said what quote marks mean
@@ -86,7 +86,7 @@ class _Dialect:
                 continue
             taken = [line]
             cells = self._parse(taken, lines, put_back)
-            if cells and taken[1:] and (shape := self._shape_of_rows(taken, cells)):
+            if cells and len(taken) > 1 and (shape := self._shape_of_rows(taken, cells)):
                 # Lines of text alone may as well be one cell, unless they hold tabs.
                 if asks and "value" not in "".join(shape) and "\t" not in line:
                     cause = "a quote mark opens here, and encloses lines that look like rows."
@@ -112,11 +112,11 @@ class _Dialect:
                 size += len(item[1])
                 yield item[1]
 
-        rows = csv.reader(row_lines(), delimiter=self.separator, skipinitialspace=True, strict=True)
-        with suppress(csv.Error):
-            cells = next(rows)
-            return cells if self._quoting or self._needed_quoting(taken, cells) else []
-        return []
+        try:
+            cells = next(csv.reader(row_lines(), self._csv))
+        except csv.Error:
+            return []
+        return cells if self._quoting or self._needed_quoting(taken, cells) else []
 
     def _needed_quoting(self, lines: list[str], cells: list[str]) -> bool:
         """Whether Excel or pandas would have quoted this TSV row, and it is not plain instead."""

@@ -18,7 +18,7 @@ from pairflow.data.table import Reading, Row, Table, cell_text
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
-_NAN = re.compile(r'":(?<=[^\\\s:,\[]":) ?(?:NaN|-?Infinity)(?=\s*[,}])')
+_NAN = re.compile(r'":(?<=[^\\\s:,\[]":) ?NaN(?=\s*[,}])')
 _DOCUMENT = re.compile(r'\s*(?:\[\s*(\{\s*"|\[\s*["\d]|\]\s*$)|\{\s*")')
 _COMMENTS = ("#", "//", "```")
 _NAMING_RECORDS = 100
@@ -72,8 +72,9 @@ def _stream(text: IO[str], reading: Reading, *, is_list: bool) -> Iterator[Any]:
         while unfinished <= limit and (piece := (rest + (more := text.read(1 << 16)))):
             # Python writes NaN, which is no JSON. Cut after a comma, no piece ends within one.
             end = (piece.rfind(",") + 1 if more else 0) or len(piece)
-            parser.send(_NAN.sub('":null', piece[:end].lstrip("\ufeff")).encode())
-            count, rest = count + len(values), piece[end:]
+            piece, rest = piece[:end].lstrip("\ufeff"), piece[end:]
+            parser.send((_NAN.sub('":null', piece) if "NaN" in piece else piece).encode())
+            count += len(values)
             unfinished = 0 if values else unfinished + end
             yield from values
             values.clear()

@@ -2,10 +2,12 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
+
+import pandas as pd
 
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
@@ -88,15 +90,15 @@ class LabelParser:
     _has_zero: bool = False
     _took_minus_one: bool = False
 
-    def parse(self, cells: Sequence[str]) -> list[object]:
-        """None for each cell that is no label of this kind."""
-        positive = self.settings.positive_label
+    def parse(self, cells: pd.Series) -> pd.Series:
+        """Null for each cell that is no label of this kind."""
+        positive, (places, distinct) = self.settings.positive_label, pd.factorize(cells)
         binary = usual_label if positive is None else partial(_against, positive)
         meaning: Callable = {"binary": binary, "grade": _grade, "class": _class}[self.kind]
-        meanings = {cell: meaning(cell) if cell else None for cell in set(cells)}
+        meanings = {cell: meaning(cell) if cell else None for cell in distinct.tolist()}
         if meaning is usual_label:
             meanings |= dict.fromkeys(self._unlabelled(meanings))
-        return [meanings[cell] for cell in cells]
+        return pd.Series(pd.array(list(meanings.values()), LABEL_DTYPES[self.kind]).take(places))
 
     def _unlabelled(self, meanings: dict[str, object]) -> list[str]:
         """-1 means "different" beside 1 alone. Beside 0 it usually marks a row with no label."""

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from operator import itemgetter
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pairflow.data.formats import open_rows
-from pairflow.data.labels import LABEL_DTYPES, LABEL_FAULTS, LabelKind, LabelParser, usual_label
+from pairflow.data.labels import LABEL_FAULTS, LabelKind, LabelParser, usual_label
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
 from pairflow.data.lines import PADDING, UNDECODABLE
@@ -76,7 +77,7 @@ class Batches:
         pick = itemgetter(*optional, first := columns.texts[0], columns.texts[-1])
         first_name = names[first] if names and self._table.names is None else UNDECODABLE
         lines: list[int] = []
-        picked: list[tuple[str, ...]] = []
+        picked: list[str] = []
         faults: dict[int, str] = {}
         size = 0
         for line, cells in self._rows:
@@ -92,7 +93,7 @@ class Batches:
             cells.append("")
             row = pick(cells)
             lines.append(line)
-            picked.append(row)
+            picked += row
             size += len(row[0]) + len(row[1]) + len(row[2]) + len(row[3])
             if len(lines) == BATCH_ROWS or size > BATCH_CHARACTERS:
                 yield self._frame(lines, picked, faults)
@@ -115,11 +116,9 @@ class Batches:
             slipped, hint = len(cells) <= last_text or label_moved_up, ""
         return fitted, f"expected {width} columns, found {len(cells)}{hint}" if slipped else None
 
-    def _frame(
-        self, lines: list[int], picked: list[tuple[str, ...]], faults: dict[int, str]
-    ) -> pd.DataFrame:
+    def _frame(self, lines: list[int], picked: list[str], faults: dict[int, str]) -> pd.DataFrame:
         roles = ["id", "label", "text_a", "text_b"][: 2 + self._reading.texts]
-        cells = {role: _strings(list(map(itemgetter(at), picked))) for at, role in enumerate(roles)}
+        cells = {role: _strings(picked[at::4]) for at, role in enumerate(roles)}
         labels = cells.pop("label")
         if self.layout.columns.id is None:
             cells["id"] = (pd.Series(range(len(lines))) + self._rows_read + 1).astype("str")
@@ -134,12 +133,12 @@ class Batches:
 
         label, kind = pd.Series(pd.NA, index=labels.index, dtype="Int8"), self._reading.kind
         if self._reading.labelled:
-            label = pd.Series(self._labels.parse(labels.tolist()), dtype=LABEL_DTYPES[kind])
+            label = self._labels.parse(labels)
             unknown = labels[label.isna() & error.isna()]
             error[unknown.index] = [LABEL_FAULTS[kind if cell else "blank"] for cell in unknown]
             self.unknown_labels = self.unknown_labels or unknown.str[:40].unique()[:3].tolist()
         texts = {role: _cut(column) for role, column in cells.items()}
-        return pd.DataFrame(texts | {"label": label, "line": lines, "error": error})
+        return pd.DataFrame(texts | {"label": label, "line": np.array(lines), "error": error})
 
     def _text_faults(self, ids: pd.Series, *texts: pd.Series) -> Iterator[tuple[pd.Series, str]]:
         which = ["the first question", "the second question"] if texts[1:] else ["the question"]

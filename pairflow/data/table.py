@@ -101,8 +101,8 @@ def sample_rows(rows: Iterator[Row]) -> tuple[list[int], list[list[str]], Iterat
 
 def cell_text(value: object) -> str:
     """A value as its user sees it: an id that was stored as 2.027e11 has all its digits."""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, (str, int)):
+        return str(value)
     if isinstance(value, float) and math.isfinite(value):
         return f"{Decimal(str(value)).normalize():f}"
     if isinstance(value, bytes):
