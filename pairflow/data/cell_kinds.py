@@ -57,5 +57,5 @@ def is_category(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     values = set(filled)
     few = len(values) < len(filled) and len(values) <= max(3, len(filled) / 2)
-    short = [value for value in values if value.count(" ") < 2 and not is_sentence(value)]
+    short = [v for v in values if len(v) <= 4 or (v.count(" ") < 2 and not is_sentence(v))]
     return few and 2 * len(short) >= len(values)

@@ -143,10 +143,9 @@ class ColumnFinder:
 
     def _unclear_texts(self, cause: str) -> InputError:
         advice = f"Say where the text is with {self.reading.text_option}."
-        split = (
-            f" If the columns were split wrongly, give {self.reading.settings.option('separator')}."
-        )
-        return self._refusal(f"{cause}. {advice}{split * self.is_delimited}", InputError)
+        if self.is_delimited:
+            advice += f" If it is split wrongly, give {self.reading.settings.option('separator')}."
+        return self._refusal(f"{cause}. {advice}", InputError)
 
     def _refusal(self, cause: str, error: type[InputError]) -> InputError:
         shown = self.names or [cells[0] if cells else "" for cells in self.cells]

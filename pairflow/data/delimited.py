@@ -25,8 +25,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 def delimited_table(text: IO[str], head: list[str], reading: Reading) -> Table:
     """By the separator that makes the most regular table of the first lines."""
-    given, filled = reading.settings.separator or "", [line for line in head if line.strip()]
-    applies = reading.binds("separator") or 2 * sum(given in line for line in head) > len(filled)
+    given = reading.settings.separator
+    applies = given and (reading.binds("separator") or _Dialect(head, given, reading).fit(head))
     dialects = [_Dialect(head, mark, reading) for mark in (applies and given) or "\t,;|"]
     fits = {dialect: dialect.fit(head) for dialect in dialects}
     best, *tied = [dialect for dialect, fit in fits.items() if fit == max(fits.values())]
@@ -48,10 +48,8 @@ class _Dialect:
         self._width = 0  # of most lines, unless the user has said what quote marks mean
         if self._quoting is None:
             text, lines = "".join(head), [line for line in head if separator in line]
-            self._width = mode(
-                [line.count(separator) + 1 for line in lines if '"' not in line]
-                or [0 if lines else 1]
-            )
+            plain = [line.count(separator) + 1 for line in lines if '"' not in line]
+            self._width = mode(plain or [0 if lines else 1])
             all_quoted = len(_QUOTED_TSV_CELL.findall(text)) >= max(2, 2 * len(lines or head) - 2)
             as_excel = "," in text and not _has_bare(",", text)
             if separator != "\t" or ((all_quoted or as_excel) and not _has_bare('"', text)):
@@ -123,11 +121,9 @@ class _Dialect:
         widths = [line.count("\t") + 1 for line in lines]
         if widths[0] == self._width != len(cells) or _has_bare('"', "".join(lines)):
             return False
-        return (
-            min(widths) < max(2, len(cells))
-            if lines[1:]
-            else bool({'"', "\t"} & set("".join(cells)))
-        )
+        if len(lines) > 1:
+            return min(widths) < max(2, len(cells))
+        return any('"' in cell or "\t" in cell for cell in cells)
 
     def _shape_of_rows(self, lines: list[str], cells: list[str]) -> tuple[str, ...]:
         """Empty, unless most lines of what parses as one row are alike and as wide as a row."""
@@ -140,12 +136,11 @@ class _Dialect:
 
     def _split_loosely(self, line: str) -> list[str]:
         """For a line that is not valid CSV: a quote mark that encloses no whole cell is text."""
-        mark = re.escape(self.separator)
-        cell = re.compile(rf' *+"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}')
-        cells = [
-            quoted.replace('""', '"') or bare for quoted, bare in cell.findall(line + mark[-1])
-        ]
-        return cells if self._quoting else line.split(self.separator)
+        if not self._quoting:
+            return line.split(self.separator)
+        mark, line = re.escape(self.separator), line + self.separator
+        cells = re.findall(rf' *+"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', line)
+        return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
 def _mark(cell: str) -> str:

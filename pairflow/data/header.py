@@ -1,8 +1,8 @@
 """Finds where the data starts: below title rows, and below a header if there is one."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
+from statistics import mode
 from typing import NamedTuple
 
 from pairflow.data import column_names as usual
@@ -33,8 +33,8 @@ def find_body(
 ) -> Body:
     """`names` are those that the format keeps apart, and `known` those of an earlier sheet."""
     lines, sample, rows = sample_rows(rows)
-    widths = Counter(len(cells) for cells in sample if len(cells) > 1)
-    width = len(names or ()) or max(widths, key=widths.__getitem__, default=min(len(sample), 1))
+    widths = [len(cells) for cells in sample if len(cells) > 1] or [min(len(sample), 1)]
+    width = len(names or ()) or mode(widths)
     if width > MAX_COLUMNS:
         raise reading.refusal(f"it is past the limit of {MAX_COLUMNS:,} columns. Check its lines.")
     if names is not None or width < reading.texts:
@@ -76,14 +76,12 @@ def _by_column(rows: list[list[str]], width: int) -> list[list[str]]:
 
 def _row_of_names(rows: list[list[str]], reading: Reading, known: Sequence[str]) -> int | None:
     """The first row that names the texts."""
+    spoken = next((at for at, cells in enumerate(rows) if is_sentence("".join(cells))), len(rows))
     for index, cells in enumerate(rows):
-        named = names_texts(cells, reading) and (
-            columns_named(cells, usual.ID[:2]) or not _has_value(cells)
-        )
         # Below questions, a lone word such as "content" is one more.
-        if cells == known or (
-            named and (cells[1:] or not any(is_sentence(above[0]) for above in rows[:index]))
-        ):
+        is_listed = len(cells) == 1 and index > spoken
+        is_named = cells == known or (not is_listed and names_texts(cells, reading))
+        if is_named and (columns_named(cells, usual.ID[:2]) or not _has_value(cells)):
             return index
     return None
 
@@ -130,8 +128,7 @@ def _is_header(first: list[str], below: list[list[str]], kinds: list[Kind]) -> b
     if codes and all(codes) and not over_values:
         return False
     is_said = any(map(is_sentence, filled)) or len(filled) == 1
-    if columns_named(
-        filled, usual.ID[:1] + ([] if is_said else usual.FIRST_TEXT + usual.SECOND_TEXT)
-    ):
+    names = usual.ID[:1] if is_said else usual.ID[:1] + usual.FIRST_TEXT + usual.SECOND_TEXT
+    if columns_named(filled, names):
         return True
     return False if is_said and not columns_named(filled, usual.DESCRIPTION) else None

@@ -22,6 +22,7 @@ _NAN = re.compile(r'":(?<=[^\\\s:,\[]":) ?NaN(?=\s*[,}])')
 _DOCUMENT = re.compile(r'\s*(?:\[\s*(\{\s*"|\[\s*["\d]|\]\s*$)|\{\s*")')
 _COMMENTS = ("#", "//", "```")
 _NAMING_RECORDS = 100
+_DEEPEST_WRAPPING = 10
 
 Records = Iterator[tuple[int, Any]]
 
@@ -87,7 +88,7 @@ def _stream(text: IO[str], reading: Reading, *, is_list: bool) -> Iterator[Any]:
         ) from None
 
 
-def _unwrap(document: dict[str, Any], reading: Reading) -> list[Any]:
+def _unwrap(document: dict[str, Any], reading: Reading, depth: int = 0) -> list[Any]:
     """The records of an object, in the shapes that APIs and pandas write."""
     keys, values = list(document), list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -108,8 +109,8 @@ def _unwrap(document: dict[str, Any], reading: Reading) -> list[Any]:
         return [{name: column.get(key) for name, column in document.items()} for key in index]
     if names_texts(keys, reading):  # nothing else tells a lone record from any other message
         return [document]
-    if inner:
-        return _unwrap(inner[0], reading)
+    if inner and depth < _DEEPEST_WRAPPING:
+        return _unwrap(inner[0], reading, depth + 1)
     raise reading.refusal(
         f"it holds no {'pairs' if reading.texts == 2 else 'questions'}, but one JSON object, such "
         f"as an error message. Check the export, or name the texts with {reading.text_option}.",

@@ -114,7 +114,5 @@ class LabelParser:
 
 
 def _against(positive: str, cell: str) -> int:
-    meaning = usual_label(positive)
-    return int(
-        _spelling(cell) == _spelling(positive) if meaning is None else usual_label(cell) == meaning
-    )
+    key = _spelling if usual_label(positive) is None else usual_label
+    return int(key(cell) == key(positive))

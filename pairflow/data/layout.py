@@ -33,11 +33,10 @@ class Layout:
         }
 
     def to_json(self) -> dict[str, object]:
-        source = {
-            key: vars(self.table)[key] for key in ("format", "encoding", "separator", "sheet")
-        }
+        keys = ("format", "encoding", "separator", "sheet")
         start = {"title_rows": self.body.titles, "header": bool(self.body.names)}
-        return source | start | {"columns": self.roles(), "passed_over": self.reading.passed_over}
+        found = {"columns": self.roles(), "passed_over": self.reading.passed_over}
+        return {key: getattr(self.table, key) for key in keys} | start | found
 
     def __str__(self) -> str:
         """Quotes the names of columns and sheets."""
@@ -57,26 +56,27 @@ class Layout:
 
 def find_layout(table: Table, reading: Reading) -> tuple[Layout, Iterator[Row]]:
     """The layout, and the rows of data."""
-    bodies = _find_sheets(table, reading) or [find_body(table.rows, reading, table.names)]
+    is_one = len(table.sheets) < 2
+    bodies = [find_body(table.rows, reading, table.names)] if is_one else _sheets(table, reading)
     cells = next((body.cells for body in bodies if any(body.cells)), bodies[0].cells)
     finder = ColumnFinder(reading, bodies[0].names, cells, bool(table.separator))
     columns = finder.find() if cells else Columns(list(range(reading.texts)))
     return Layout(reading, table, bodies[0], columns), chain(*(body.rows for body in bodies))
 
 
-def _find_sheets(table: Table, reading: Reading) -> list[Body]:
+def _sheets(table: Table, reading: Reading) -> list[Body]:
     """Sheets are one table if they have the same names, or go on with the same kinds of cells."""
-    bodies: list[Body] = []
+    (number, rows), *others = table.sheets.items()
     with suppress(InputError):
-        for number, rows in table.sheets.items():
-            known = bodies[0].names if bodies else []
-            body = find_body(rows, reading, known=known, place=f" of sheet {number}")
-            kinds = (map(column_kind, each.cells) for each in [*bodies[:1], body, body][:2])
-            if bodies and not (body.names == known if body.names else all(map(fits, *kinds))):
-                break
-            bodies.append(body)
-    if len(bodies) < len(table.sheets):
-        option = reading.settings.option("sheet")
-        cause = f"it is not clear that its sheets are one table. Read one at a time with {option}."
-        raise reading.refusal(cause, note=f"The sheets are: {table.sheet}.")
-    return bodies
+        first = find_body(rows, reading, place=f" of sheet {number}")
+        more = [find_body(rows, reading, None, first.names, f" of sheet {n}") for n, rows in others]
+        if all(_continues(first, body) for body in more):
+            return [first, *more]
+    option = reading.settings.option("sheet")
+    cause = f"it is not clear that its sheets are one table. Read one at a time with {option}."
+    raise reading.refusal(cause, note=f"The sheets are: {table.sheet}.")
+
+
+def _continues(first: Body, later: Body) -> bool:
+    kinds = (map(column_kind, body.cells) for body in (first, later))
+    return later.names == first.names if later.names else all(map(fits, *kinds))

@@ -137,8 +137,9 @@ class Batches:
             unknown = labels[label.isna() & error.isna()]
             error[unknown.index] = [LABEL_FAULTS[kind if cell else "blank"] for cell in unknown]
             self.unknown_labels = self.unknown_labels or unknown.str[:40].unique()[:3].tolist()
-        texts = {role: _cut(column) for role, column in cells.items()}
-        return pd.DataFrame(texts | {"label": label, "line": np.array(lines), "error": error})
+        if error.notna().any():
+            cells = {role: column.str[:MAX_TEXT_CHARACTERS] for role, column in cells.items()}
+        return pd.DataFrame(cells | {"label": label, "line": np.array(lines), "error": error})
 
     def _text_faults(self, ids: pd.Series, *texts: pd.Series) -> Iterator[tuple[pd.Series, str]]:
         which = ["the first question", "the second question"] if texts[1:] else ["the question"]
@@ -150,13 +151,11 @@ class Batches:
             yield column == "", f"{name} is blank"
         encoding = self._table.encoding or "utf-8"
         advice = f"; check {self._reading.settings.option('encoding')}" * bool(self._table.encoding)
+        too_long = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
         for name, column in (named | {"the id": ids}).items():
             garbled = column.str.contains(_GARBLED.get(encoding, UNDECODABLE))
             yield garbled, f"{name} is not valid {encoding}{advice}"
-            yield (
-                column.str.len() > MAX_TEXT_CHARACTERS,
-                f"{name} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters",
-            )
+            yield column.str.len() > MAX_TEXT_CHARACTERS, f"{name} {too_long}"
 
 
 def _strings(cells: Sequence[str]) -> pd.Series:
@@ -165,8 +164,3 @@ def _strings(cells: Sequence[str]) -> pd.Series:
     except UnicodeEncodeError:  # JSON can spell half of an emoji
         array = pa.array([cell.encode(errors="replace") for cell in cells], pa.large_string())
     return pd.Series(array, dtype="str").str.strip(PADDING)
-
-
-def _cut(column: pd.Series) -> pd.Series:
-    too_long = column.str.len().max() > MAX_TEXT_CHARACTERS
-    return column.str.slice(0, MAX_TEXT_CHARACTERS) if too_long else column

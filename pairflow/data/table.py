@@ -78,7 +78,7 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
     sheets: Mapping[int, Iterator[Row]] = field(default_factory=dict)
-    """The same rows by the number of their sheet, if there are several."""
+    """A workbook's rows, by the number of their sheet."""
     is_review: bool = False
     """A workbook from `pairflow review`: no setting describes it, and labels may be left blank."""
     expected_rows: Callable[[int], int] | None = None

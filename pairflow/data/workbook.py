@@ -40,28 +40,23 @@ def workbook_table(file: IO[bytes], reading: Reading) -> Table:
     sheets = {number: sheet for number, sheet in sheets.items() if any(_rows(sheet))}
     reviews = [n for n, sheet in sheets.items() if REASON_COLUMN in next(_rows(sheet))[1]]
     visible = [n for n in sheets if book.sheets_metadata[n - 1].visible == SheetVisibleEnum.Visible]
-    tables = [
-        number
-        for number in visible
-        if any(_is_data(row, reading) for _, row in _rows(sheets[number]))
-    ]
-    is_wide = any(sheets[number].width > 1 for number in tables)  # else all may be lists
-    chosen = reviews or _named(book, reading) or (tables if is_wide else visible)
+    chosen = reviews or _named(book, reading) or _without_notes(sheets, visible, reading)
     for number in sorted(set(visible if reviews else sheets) - set(chosen)):
         reading.pass_over("sheet {}" if number in visible else "hidden sheet {}", number)
     sheets = {number: sheets[number] for number in chosen if number in sheets}
     width = max((sheet.end[1] + 1 for sheet in sheets.values() if sheet.end), default=0)
     rows = {n: _rows(each, width, _shown_ids(file, each, padded)) for n, each in sheets.items()}
-    names, several = (
-        ", ".join(sheet.name for sheet in sheets.values()),
-        rows if len(rows) > 1 else {},
-    )
-    return Table("xlsx", chain(*rows.values()), sheet=names, sheets=several, is_review=any(reviews))
+    names = ", ".join(sheet.name for sheet in sheets.values())
+    return Table("xlsx", chain(*rows.values()), sheet=names, sheets=rows, is_review=any(reviews))
 
 
-def _is_data(cells: list[str], reading: Reading) -> bool:
-    """A sheet of notes has no such row."""
-    return sum(map(bool, cells)) > 1 or (reading.texts == 1 and any(map(is_sentence, cells)))
+def _without_notes(
+    sheets: dict[int, CalamineSheet], among: list[int], reading: Reading
+) -> list[int]:
+    """Beside a table, a sheet with one cell in each row holds notes, unless it lists questions."""
+    tables = [n for n in among if any(sum(map(bool, row)) > 1 for _, row in _rows(sheets[n]))]
+    said = [n for n in among if any(is_sentence("".join(row)) for _, row in _rows(sheets[n]))]
+    return sorted({*tables, *(said if reading.texts == 1 else ())}) if tables else among
 
 
 def _inspect(archive: zipfile.ZipFile) -> bool:
@@ -103,18 +98,15 @@ def _rows(
 
 def _shown_ids(file: IO[bytes], sheet: CalamineSheet, padded: bool) -> dict[tuple[int, int], str]:
     """Calamine knows no format that shows 7 as 007, and rounds a whole number of 17 digits."""
+    shown = {}
     if padded or any(type(v) is float and v > 2**53 for row in sheet.iter_rows() for v in row):
         import openpyxl
 
         with suppress(TypeError, ValueError):  # styles that openpyxl cannot read
             again = openpyxl.load_workbook(file, read_only=True, data_only=True)[sheet.name]
             again.reset_dimensions()  # some programs state too small a range
-            return {
-                (
-                    cell.row - 1,
-                    cell.column - 1,
-                ): f"{cell.value:0{len(zeros) * (set(zeros) == {'0'})}}"
-                for cell in chain.from_iterable(again.iter_rows())
-                if type(cell.value) is int and (zeros := cell.number_format)
-            }
-    return {}
+            for cell in chain.from_iterable(again.iter_rows()):
+                if type(cell.value) is int:
+                    digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
+                    shown[cell.row - 1, cell.column - 1] = str(cell.value).zfill(digits)
+    return shown
