@@ -87,14 +87,14 @@ def test_a_bad_file_fails_one_run_and_holds_up_no_other(local, webhook):
     local.inbox.write("bad.tsv", b"%PDF-1.7")
     local.inbox.write("good.tsv", pairs_file(0, 5))
     done = pairflow(local.folder, "nightly", "--json", code=1)
-    assert "bad.tsv is a PDF" in done.stderr
+    assert "bad.tsv: this is a PDF" in done.stderr
     assert json.loads(done.stdout)["files"] == 1
     assert "PDF" in local.manifests()["bad.tsv"].failure
     assert local.run().unchanged == 2
     local.inbox.write("bad.tsv", pairs_file(5, 8))
     assert local.run().rows == 3
     (message,) = webhook
-    assert "files failed" in message["title"] and "bad.tsv is a PDF" in message["message"]
+    assert "files failed" in message["title"] and "bad.tsv: this is a PDF" in message["message"]
 
 
 def test_a_long_file_streams_and_a_broken_one_leaves_no_scores(local, monkeypatch):
