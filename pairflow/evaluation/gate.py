@@ -12,7 +12,7 @@ from pairflow.settings.candidates import TrainSettings
 from pairflow.text.pairs import TextPairs
 
 _TRAINED_FILE = "trained-pairs.npy"
-_CROSS_FITTED_FILE = "cross-fitted.npz"
+_CROSS_FITTED_FILE = "cross-fitted.npy"
 _FEWEST_PAIRS = 20
 
 
@@ -57,7 +57,9 @@ def seen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
 def save_cross_fitted(hashes: np.ndarray, logits: np.ndarray, bundle: Path) -> None:
     """For the pairs that a blend was fitted on, the logits of blends that were not."""
     distinct, rows = np.unique(hashes, return_index=True)
-    np.savez(bundle / _CROSS_FITTED_FILE, pairs=distinct, logits=logits[rows])
+    table = np.empty(len(rows), [("pair", "<u8"), ("logits", "<f8", logits.shape[1:])])
+    table["pair"], table["logits"] = distinct, logits[rows]
+    np.save(bundle / _CROSS_FITTED_FILE, table)
 
 
 def cross_fitted(
@@ -67,10 +69,9 @@ def cross_fitted(
     if not (path := bundle / _CROSS_FITTED_FILE).exists():
         return predictions
     task, scores = predictions.task, predictions.scores.copy()
-    hashes = pairs.hashes(symmetric=task.symmetric)
-    with np.load(path) as stored:
-        known = np.isin(hashes, stored["pairs"])
-        logits = stored["logits"][np.searchsorted(stored["pairs"], hashes[known])]
+    hashes, stored = pairs.hashes(symmetric=task.symmetric), np.load(path)
+    known = np.isin(hashes, stored["pair"])
+    logits = stored["logits"][np.searchsorted(stored["pair"], hashes[known])]
     scores[known] = task.scores(logits, pairs.identical[known], calibration)
     return replace(predictions, scores=scores)
 
