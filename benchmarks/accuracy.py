@@ -15,8 +15,7 @@ from typing import Any
 
 from commands import ask, print_markdown, run
 
-from pairflow.flows.presets import PRESETS, STANDARD_MODELS
-from pairflow.flows.setup import write_workspace_files
+from pairflow.flows.setup import PRESETS, STANDARD_MODELS, write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES, Round
 from pairflow.models.training.blending import blend
 from pairflow.settings.candidates import Candidate

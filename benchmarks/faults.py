@@ -35,8 +35,8 @@ from services import (
 
 from pairflow.flows.runtime.server import prefect_server
 from pairflow.registry.promotion import promote
-from pairflow.storage.files import s3_client
 from pairflow.storage.folders import Folder
+from pairflow.storage.s3 import s3_client
 from pairflow.workspace import Workspace
 
 KILLS = {"scoring": 110, "rearranged": 20, "promotion": 350, "training": 6, "schedule": 16}

@@ -8,8 +8,8 @@ from pathlib import Path
 from commands import run
 from services import minio_server, use_only_s3
 
-from pairflow.storage.files import s3_client
 from pairflow.storage.folders import Folder
+from pairflow.storage.s3 import s3_client
 
 _FILES, _PAIRS_PER_FILE = 2_000, 50
 _BIG_PAIRS = 5_000_000

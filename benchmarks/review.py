@@ -14,7 +14,7 @@ import pandas as pd
 
 from pairflow.data.labelled import read_labelled
 from pairflow.models.candidates import plan_candidates
-from pairflow.scoring.scorer import Scorer, load_scorer
+from pairflow.scoring.scorer import Scorer
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.tasks.review import prepare_review
@@ -43,7 +43,7 @@ def train(folder: Path, files: list[Path], atec: Path, seed: int) -> tuple[Works
     for stage in (split, augment, tokenize, embed, featurize):
         stage.run(workspace)
     run_candidate(workspace, CANDIDATE, plan_candidates(workspace.settings)[CANDIDATE], [], 1)
-    return workspace, load_scorer(result_folder(workspace.artifacts, CANDIDATE) / "bundle", folder)
+    return workspace, Scorer.load(result_folder(workspace.artifacts, CANDIDATE) / "bundle", folder)
 
 
 def save(pairs: pd.DataFrame, path: Path) -> Path:

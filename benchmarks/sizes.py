@@ -9,7 +9,7 @@ from pathlib import Path
 from accuracy import train
 from pairs import read_corpus, write_pairs
 
-from pairflow.flows.presets import PRESETS
+from pairflow.flows.setup import PRESETS
 
 
 def main(corpora: str, folder: str, preset: str, count: str) -> None:

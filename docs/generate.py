@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from pairflow.flows.presets import PRESETS
-from pairflow.flows.setup import write_workspace_files
+from pairflow.flows.setup import PRESETS, write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.settings.candidates import Candidate
 from pairflow.settings.file import validate_settings

@@ -1,25 +1,26 @@
 """The two deployments, as `pairflow schedule` serves them and as prefect.yaml gives them."""
 
 import asyncio
-import fcntl
 import io
 import os
 import re
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from pairflow.errors import InputError, PairflowError
-from pairflow.flows.runtime.environment import environment
+from pairflow.errors import InputError
+from pairflow.flows.runtime.processes import as_parent
+from pairflow.process import environment
 from pairflow.settings.schedule import CRON_FORM, ScheduleSettings
-from pairflow.storage.lease import hold_lock
+from pairflow.storage.lease import hold_alone
 from pairflow.workspace import Workspace
 
 # A run that finds another under way is dropped: that one, or the next, takes its work.
 _ONE_AT_A_TIME = {"limit": 1, "collision_strategy": "CANCEL_NEW"}
-_LOCK = "schedule.lock"
+SCHEDULE_LOCK = "schedule.lock"
 _DEPLOYED_FROM = "{{ $PWD }}"
 _HEADER = """\
 # From the schedule in params.yaml, by `pairflow schedule --work-pool {pool} > prefect.yaml`.
@@ -52,22 +53,12 @@ def next_due(cron: str, timezone: str, after: datetime) -> datetime:
     raise InputError(f'"{cron}" is no schedule that can run. {CRON_FORM}.')
 
 
-def serving_alone(workspace: Workspace) -> AbstractContextManager[None]:
-    def refuse() -> None:
-        if is_serving(workspace):  # or else the lock is only being looked at
-            raise PairflowError(f"Another `pairflow schedule` is serving {workspace.folder}.")
-
-    return hold_lock(workspace.runtime / _LOCK, refuse)
-
-
-def is_serving(workspace: Workspace) -> bool:
-    """Whether a `pairflow schedule` of this workspace runs on this machine."""
-    try:
-        with (workspace.runtime / _LOCK).open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+@contextmanager
+def serving_alone(workspace: Workspace) -> Iterator[None]:
+    refusal = f"Another `pairflow schedule` is serving {workspace.folder}."
+    with hold_alone(workspace.runtime / SCHEDULE_LOCK, refusal):
+        (workspace.runtime / SCHEDULE_LOCK).touch()  # `status` counts missed runs from then
+        yield
 
 
 def deployment_name(workspace: Workspace) -> str:
@@ -83,7 +74,6 @@ def serve_deployments(workspace: Workspace) -> None:
 
     from pairflow.flows.nightly import nightly_flow
     from pairflow.flows.retrain import retrain_flow
-    from pairflow.flows.runtime.lifeline import as_parent
     from pairflow.flows.runtime.runner import SettlingRunner
 
     settings = workspace.settings.schedule

@@ -17,9 +17,8 @@ from prefect.utilities.annotations import quote
 
 from pairflow.bundles.transfer import upload_bundle
 from pairflow.errors import InputError, PairflowError
-from pairflow.flows.hooks import tell_outcome
-from pairflow.flows.runtime.lifeline import end_with_parent
-from pairflow.flows.runtime.submitting import submit_each
+from pairflow.flows.runtime.flow_runs import submit_each, tell_outcome
+from pairflow.flows.runtime.processes import end_with_parent
 from pairflow.nightly import runs
 from pairflow.nightly.inbox import Places
 from pairflow.nightly.shard import Outcome, Pending, Run, into_shards

@@ -2,10 +2,10 @@
 
 from prefect import flow, get_run_logger
 
-from pairflow.errors import InputError
-from pairflow.flows.hooks import tell_outcome
+from pairflow.errors import PairflowError
 from pairflow.flows.pipeline import reproduce
-from pairflow.flows.runtime.lifeline import end_with_parent
+from pairflow.flows.runtime.flow_runs import tell_outcome
+from pairflow.flows.runtime.processes import end_with_parent
 from pairflow.workspace import Workspace
 
 
@@ -15,8 +15,8 @@ def retrain_flow(folder: str = ".") -> list[str]:
     end_with_parent()
     try:
         stages = reproduce(Workspace.open(folder))
-    except InputError as error:
-        raise InputError(str(error) or "A stage refused its input. Run `pairflow train`.") from None
+    except PairflowError as error:  # without its notes, which Prefect would store
+        raise type(error)(str(error)) from None
     outcome = f"Ran {', '.join(stages)}." if stages else "Nothing has changed since the last run."
     get_run_logger().info(outcome)
     return stages

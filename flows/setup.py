@@ -1,35 +1,66 @@
-"""Making a workspace."""
+"""Making a workspace, and bringing it in line with a call of `pairflow.train`."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from importlib.resources import files
+from os import PathLike, fspath
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import pandas as pd
+from ruamel.yaml import YAML
+
+from pairflow.data.given import frame_table, labelled_frame, location_of
 from pairflow.data.labels import LabelKind
 from pairflow.data.reader import open_pairs
-from pairflow.errors import InputError
-from pairflow.flows.pipeline import prepare_dvc
-from pairflow.flows.presets import PRESETS
+from pairflow.errors import InputError, disk_errors
+from pairflow.flows.pipeline import prepare_workspace, reproduce
 from pairflow.models.candidates import plan_candidates
 from pairflow.pair_tasks.catalog import task_named
+from pairflow.progress import say
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
-from pairflow.storage.files import download, is_remote
+from pairflow.storage.files import atomic_write, download, is_remote
+from pairflow.storage.folders import Folder
 from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
+
+# Words are rarer than characters, so their vectors need more guarding against overfitting.
+_BY_WORD = {"architecture": "esim", "tokens": "word", "adversarial": 3, "dropout": 0.25}
+# The slowest come first, to end together.
+STANDARD_MODELS: dict[str, dict[str, Any]] = {
+    "esim": {"pretraining": 4},
+    "esim_word": _BY_WORD | {"pretraining": 3},
+    "boosted_trees": {},
+    "mix": {},
+}
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "quick": {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}},
+    "standard": STANDARD_MODELS | {"ensemble": {}, "student": {}},
+    # A pretrained teacher would take hours over the mined pairs, so the small models teach.
+    "best": STANDARD_MODELS
+    | {
+        "cross_encoder": {},
+        "ensemble": {},
+        "small_ensemble": {"architecture": "ensemble", "learns_from": list(STANDARD_MODELS)},
+        "student": {"learns_from": ["small_ensemble", *STANDARD_MODELS]},
+    },
+}
 
 
 def init_workspace(
     folder: Path,
-    data: str,
+    data: str | pd.DataFrame,
     valid: str | None = None,
     test: str | None = None,
     *,
     task: str = "match",
     preset: str = "standard",
-    read: Mapping[str, object] | None = None,
-    candidates: dict[str, dict[str, Any]] | None = None,
+    read: Mapping[str, object] | ReadSettings | None = None,
+    candidates: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Workspace:
     """Writes params.yaml and dvc.yaml, once the files have been seen to open as labelled pairs."""
     folder = expand_home(folder).resolve()
@@ -39,28 +70,60 @@ def init_workspace(
                 f"{folder} already has a {name}. Edit it, or choose another folder: "
                 "pairflow -C FOLDER init --data FILE"
             )
-    if preset not in PRESETS:
-        raise InputError(f"Unknown preset {preset}. Choose from: {', '.join(PRESETS)}.")
-    kind = task_named(task).label_kind
-    reading = ReadSettings().with_options(read or {})
-    given = {"train": data, "valid": valid, "test": test}
+    candidates, kind = candidates or _preset(preset), task_named(task).label_kind
+    reading = read if isinstance(read, ReadSettings) else ReadSettings().with_options(read or {})
+    given = {"train": data} | {p: file for p, file in (("valid", valid), ("test", test)) if file}
     document = {
         "task": task,
-        "data": {
-            part: _keep(file, part, folder, reading, kind) for part, file in given.items() if file
-        },
+        "data": {part: _keep(file, part, folder, reading, kind) for part, file in given.items()},
         "read": reading.model_dump(),
-        "train": {"candidates": candidates or PRESETS[preset]},
+        "train": {"candidates": candidates},
     }
     settings = validate_settings(document, "init")
     plan_candidates(settings)  # a preset may need an extra
-    try:
+    with disk_errors(str(folder)):
         write_workspace_files(folder, settings)
-        Workspace(folder).keep_text_out_of_git()
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
-    prepare_dvc(Workspace(folder))
+        prepare_workspace(Workspace(folder))
     return Workspace(folder)
+
+
+def train_workspace(
+    data: Any,
+    place: str | Path,
+    task: str | None,
+    preset: str | None,
+    candidates: Any,
+    read: Mapping[str, object],
+) -> Path:
+    """In a workspace that exists, what is given replaces what params.yaml says."""
+    folder = expand_home(location_of(place, "workspace")).resolve()
+    source = fspath(data) if isinstance(data, str | PathLike) else labelled_frame(data)
+    defined = candidates if isinstance(candidates, Mapping) else preset and _preset(preset)
+    chosen = [] if isinstance(candidates, Mapping | None) else candidates
+    chosen = chosen.replace(",", " ").split() if isinstance(chosen, str) else chosen
+    if not isinstance(chosen, list | tuple) or not all(isinstance(name, str) for name in chosen):
+        raise InputError("Give the candidates as a list of names, or a dict of their options.")
+    if not (path := folder / PARAMS_FILE).exists():
+        reading = ReadSettings().with_keywords(read)
+        init_workspace(
+            folder, source, task=task or "match", read=reading, candidates=defined or None
+        )
+    else:
+        settings, params = Workspace(folder).settings, YAML().load(path)
+        if task not in (None, settings.task):
+            raise InputError(f"{folder} is a workspace for {settings.task}. Choose another folder.")
+        kind, files = task_named(settings.task).label_kind, settings.data.files("train")
+        file = _keep(source, "train", folder, settings.read.with_keywords(read), kind)
+        if file not in files:  # the later ones are reviews and corrections, which still hold
+            say(f"{path} now trains on {file}, in place of {files[0]}.")
+            params["data"]["train"] = [file, *files[1:]] if files[1:] else file
+        params.setdefault("read", {}).update(read)
+        params.setdefault("train", {}).update({"candidates": defined} if defined else {})
+        plan_candidates(validate_settings(params, "train"), list(chosen))
+        with atomic_write(str(path)) as written:
+            YAML().dump(params, written)
+    reproduce(Workspace(folder), chosen)
+    return folder
 
 
 def write_workspace_files(folder: Path, settings: Settings) -> None:
@@ -69,15 +132,32 @@ def write_workspace_files(folder: Path, settings: Settings) -> None:
     (folder / PARAMS_FILE).write_bytes(render_settings(settings).encode())
 
 
-def _keep(location: str, part: str, folder: Path, reading: ReadSettings, kind: LabelKind) -> str:
+def _preset(name: str) -> dict[str, dict[str, Any]]:
+    if not isinstance(name, str) or name not in PRESETS:
+        raise InputError(f"Unknown preset {name}. Choose from: {', '.join(PRESETS)}.")
+    return PRESETS[name]
+
+
+def _keep(
+    location: str | pd.DataFrame, part: str, folder: Path, reading: ReadSettings, kind: LabelKind
+) -> str:
     """The location as params.yaml holds it. A file stays where it is, so that it can grow."""
-    if location.startswith("https://"):
+    if isinstance(location, str) and location.startswith("https://"):
         name = PurePosixPath(unquote(urlsplit(location).path)).name
-        copy = folder / "data" / f"{part}-{name}"
-        download(location, copy)
+        download(location, copy := folder / "data" / f"{part}-{name}")
         location = str(copy)
     with open_pairs(location, reading, labelled=True, kind=kind):
         pass
+    if isinstance(location, pd.DataFrame):  # named by its content, so that it replaces no other
+        table = frame_table(location)
+        names = table.names or []
+        is_named = any(names) and len(set(names)) == len(names)
+        records = (dict(zip(names, row, strict=True)) if is_named else row for _, row in table.rows)
+        content = "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+        stored = content.encode(errors="replace")
+        name = f"data/{part}-{hashlib.sha256(stored).hexdigest()[:12]}.jsonl"
+        Folder(str(folder)).write(name, stored)
+        return name
     if is_remote(location):
         return location
     path = expand_home(location)

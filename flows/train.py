@@ -10,8 +10,8 @@ from prefect.futures import PrefectFuture
 
 from pairflow.errors import PairflowError
 from pairflow.flows.runtime.cluster import TAKING_TURNS, count_threads, count_workers
+from pairflow.flows.runtime.flow_runs import submit_each
 from pairflow.flows.runtime.remote import remote_workers
-from pairflow.flows.runtime.submitting import submit_each
 from pairflow.models.candidates import plan_candidates, round_of
 from pairflow.progress import say
 from pairflow.settings.candidates import Candidate

@@ -8,8 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pairflow.errors import InputError
-from pairflow.extras import require_pretrained
+from pairflow.errors import InputError, require_pretrained
 from pairflow.models.catalog import ARCHITECTURES, Architecture, Round
 from pairflow.models.training.search_space import search_space, with_options
 from pairflow.pair_tasks.catalog import check_task_settings, task_named

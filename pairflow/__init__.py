@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
     from pathlib import Path
 
-    from pairflow.scoring.scorer import Scorer
+    from pairflow.api import Model
 
 # The libraries read these when they are imported, so they are set before any of them is.
 for _name, _value in {
@@ -23,8 +24,35 @@ for _name, _value in {
     os.environ.setdefault(_name, _value)
 
 
-def load(ref: str | int | Path = "champion", workspace: str | Path = ".") -> Scorer:
+def load(ref: str | int | Path = "champion", workspace: str | Path = ".") -> Model:
     """The model named by an alias, a version number or an exported bundle's path."""
-    from pairflow.scoring.scorer import load_scorer
+    from pairflow.api import Model
 
-    return load_scorer(ref, workspace)
+    return Model.load(ref, workspace)
+
+
+def train(
+    data: Any,
+    workspace: str | Path = "my-model",
+    task: str | None = None,
+    preset: str | None = None,
+    candidates: Sequence[str] | Mapping[str, Mapping[str, Any]] | None = None,
+    **read: object,
+) -> Model:
+    """Learns from a DataFrame, a list of (text, text, label) or a file, and returns the champion.
+
+    The workspace is made if it is new, by default for the task match with the preset standard.
+    `candidates` names those to train, or maps new names to their options. Other keywords, such
+    as `positive_label`, say how to read the data.
+    """
+    from pairflow.errors import missing_libraries
+    from pairflow.process import environment
+
+    with missing_libraries():
+        from pairflow.flows.setup import train_workspace
+
+        folder = train_workspace(data, workspace, task, preset, candidates, read)
+    # LightGBM imports scikit-learn, which would leave these two behind.
+    openmp = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
+    with environment(**{name: os.environ.get(name, value) for name, value in openmp.items()}):
+        return load("champion", folder)

@@ -20,7 +20,7 @@ class _Model:
         self._model = pairflow.load(Path(folder))
 
     def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        scores = self._model.score(pairs).drop(columns="id")
+        scores = self._model.score_given(pairs).drop(columns="id")
         # The Spark UDF would spell a missing text "None", and JSON has no NaN.
         scores = scores.fillna(dict.fromkeys(scores.select_dtypes("str"), ""))
         gaps = [name for name in scores if scores[name].hasnans]

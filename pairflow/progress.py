@@ -21,6 +21,11 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def say_passed_over(location: str, passed_over: list[str]) -> None:
+    if passed_over:
+        say(f"{location}: passed over {'; '.join(passed_over)}.")
+
+
 def watched(
     items: Iterable[Item], total: int, watch: Watch, size: Callable[[Item], int] = lambda item: 1
 ) -> Iterator[Item]:

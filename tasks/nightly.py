@@ -28,6 +28,8 @@ from pairflow.tasks.exchange import Machine
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import Workspace
 
+NIGHTLY_LOCK = "nightly.lock"
+
 
 @dataclass(frozen=True)
 class PinnedModel:
@@ -58,7 +60,7 @@ def start_run(workspace: Workspace, places: Places) -> Iterator[Run]:
         say("Waiting for another nightly run to finish")
 
     with (
-        hold_lock(workspace.runtime / "nightly.lock", on_wait),
+        hold_lock(workspace.runtime / NIGHTLY_LOCK, on_wait),
         hold_lease(places.output, workspace.runtime, on_wait) as lease,
     ):
         fresh_folder(scratch_folder(workspace))
@@ -133,4 +135,6 @@ def add_outcome(
 
 @lru_cache(maxsize=1)
 def _load(model: PinnedModel) -> tuple[Scorer, Reference]:
-    return Scorer(Bundle.load(model.folder), model.version), Reference.load(model.folder)
+    return Scorer(Bundle.load(model.folder), model.folder, model.version), Reference.load(
+        model.folder
+    )

@@ -33,7 +33,7 @@ from pairflow.tasks.parts import (
 )
 from pairflow.text.pairs import TextPairs
 from pairflow.text.sequences import hash_texts
-from pairflow.workspace import Workspace
+from pairflow.workspace import Workspace, expand_home
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,7 @@ def prepare_review(
             "given that is new and free of validation and test questions. Give a file of new pairs."
         )
     path = _free_path(workspace, output)
+    workspace.keep_text_out_of_git()
     with atomic_write(str(path)) as file:
         write_review(file, rows.drop(columns="label"), task.label_hint, task.choices)
     return Review(path, uncertain, doubted)
@@ -106,7 +107,7 @@ def _free_path(workspace: Workspace, output: str | None) -> Path:
     if output is None:
         paths = (workspace.folder / "reviews" / f"review-{number}.xlsx" for number in count(1))
         return next(path for path in paths if not path.exists())
-    path = Path(output).expanduser()
+    path = expand_home(output)
     if is_remote(output) or path.suffix.lower() != ".xlsx":
         raise InputError(f"{output}: the review is a local workbook. Give a path ending in .xlsx.")
     if path.exists():

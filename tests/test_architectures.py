@@ -204,7 +204,7 @@ def test_scores_are_calibrated_probabilities_that_decide_the_label(scorer, pairs
     assert scored["score"].between(0, 1).all()
     assert (scored["label"] == (scored["score"] >= scorer.threshold)).all()
     valid = read_table(workspace.artifacts, "valid")
-    predictions = scorer.predict(valid)
+    predictions = scorer.predict_labelled(valid)
     chance = np.sqrt(10 * np.mean(predictions.scores * (1 - predictions.scores)) / len(valid))
     assert predictions.measure("calibration_error") < 0.06 + chance  # over its ten bins
 

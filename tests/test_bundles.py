@@ -133,7 +133,16 @@ from pairflow.cli.app import app
 for arguments in json.loads(sys.argv[1]):
     assert not app([*arguments, "--model", "model"], standalone_mode=False), arguments
 """
-HEAVY = {"torch", "dvc", "prefect", "mlflow-skinny", "scikit-learn", "transformers", "gensim"}
+HEAVY = {
+    "torch",
+    "dvc",
+    "prefect",
+    "mlflow-skinny",
+    "scikit-learn",
+    "transformers",
+    "gensim",
+    "pyarrow",
+}
 
 
 @pytest.mark.parametrize(
@@ -154,12 +163,10 @@ def test_the_requirements_are_enough_to_score(name, unwanted, released, tmp_path
     table.to_csv(inputs / "a.tsv.gz", index=False, sep="\t")
     table.to_json(inputs / "a.json", orient="records")
     table.to_json(inputs / "a.jsonl", orient="records", lines=True)
-    table.to_parquet(inputs / "a.parquet")
     table.to_excel(inputs / "a.xlsx", index=False)
     (tmp_path / "asked.txt").write_text("怎么还款\n怎么还款呢\n取消订单\n", "utf-8")
     commands = [
         *(["score", str(path), f"{path.name}.out.csv"] for path in inputs.iterdir()),
-        ["score", "in/a.csv", "scores.parquet"],
         ["compare", "怎么还款", "how to repay"],
         ["match", "asked.txt", "groups.tsv"],
         ["match", "asked.txt", "answers.tsv", "--faq", "asked.txt"],
@@ -167,5 +174,13 @@ def test_the_requirements_are_enough_to_score(name, unwanted, released, tmp_path
     subprocess.run([python, "-I", "-c", RUN, json.dumps(commands)], cwd=tmp_path, check=True)
     expected = pairflow.load(tmp_path / "model").score(table)["score"].tolist()
     scored = [pd.read_csv(path)["score"].tolist() for path in tmp_path.glob("*.out.csv")]
-    assert scored == [pytest.approx(expected, abs=1e-4)] * 6
+    assert scored == [pytest.approx(expected, abs=1e-4)] * 5
     assert len(pd.read_csv(tmp_path / "groups.tsv", sep="\t")) == 3
+    for arguments, advice in {
+        "score in/a.csv scores.parquet --model model": "pip install pyarrow",
+        "init --data in/a.csv": "the whole of pairflow",
+        **{f"-C {released}/workspace {each}": "the whole" for each in ("nightly", "models list")},
+    }.items():
+        command = [python, "-I", "-c", "from pairflow.cli.app import main; main()"]
+        done = subprocess.run([*command, *arguments.split()], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 2 and advice.encode() in done.stderr, done.stderr

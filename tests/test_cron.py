@@ -8,7 +8,8 @@ import pytest
 from workspaces import edit_params
 
 from pairflow.errors import InputError, PairflowError
-from pairflow.flows.deployments import crons, is_serving, next_due, serving_alone
+from pairflow.flows.deployments import SCHEDULE_LOCK, crons, next_due, serving_alone
+from pairflow.storage.lease import is_locked
 from pairflow.workspace import Workspace
 
 
@@ -42,9 +43,9 @@ def test_settings_load_without_prefect(released_workspace):
 
 def test_a_workspace_is_served_once(tmp_path):
     workspace = Workspace(tmp_path)
-    assert not is_serving(workspace) and not workspace.runtime.exists()
+    assert not is_locked(workspace.runtime / SCHEDULE_LOCK) and not workspace.runtime.exists()
     with serving_alone(workspace):
-        assert is_serving(workspace)
+        assert is_locked(workspace.runtime / SCHEDULE_LOCK)
         with pytest.raises(PairflowError, match="Another"), serving_alone(workspace):
             pass
-    assert not is_serving(workspace)
+    assert not is_locked(workspace.runtime / SCHEDULE_LOCK)

@@ -15,7 +15,6 @@ def umask():
     os.umask(before)
 
 
-@pytest.mark.xfail(strict=True, reason="DVC makes .pairflow/dvc and its repo with mode 777")
 def test_commands_make_nothing_world_writable(umask, tmp_path, prefect_api, monkeypatch):
     (temporary := tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))

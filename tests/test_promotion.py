@@ -121,7 +121,7 @@ def test_an_ensemble_is_judged_on_its_cross_fitted_scores(workspace, webhook):
     goal = replace(workspace)
     edit_params(goal.folder, train={"select_by": "auc"}, registry={"tolerance": 1})
     comparison = compare_bundles(goal, bundle, bundle, check_speed=False).comparison
-    fitted = load(bundle).predict(read_table(workspace.artifacts, "valid")).measure("auc")
+    fitted = load(bundle).predict_labelled(read_table(workspace.artifacts, "valid")).measure("auc")
     assert comparison.new == comparison.present == round(result.valid["auc"], 6) != round(fitted, 6)
     register_winners(goal, [variant(workspace, bundle, "blend")])
     (message,) = webhook

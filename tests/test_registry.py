@@ -14,14 +14,12 @@ import mlflow
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
-from mlflow.store.artifact.artifact_repository_registry import _artifact_repository_registry
 from services import mlflow_server
 from workspaces import edit_params
 
 from pairflow import load
 from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError, PairflowError
-from pairflow.mlflow_plugin import bundle_repository
 from pairflow.registry import store
 from pairflow.registry.promotion import promote
 from pairflow.registry.refs import resolve_ref
@@ -47,7 +45,6 @@ def assert_mlflow_loads_the_champion(folder, uri, monkeypatch):
 
 
 def test_any_folder_name_holds_the_registry(released, released_workspace, tmp_path, monkeypatch):
-    monkeypatch.setitem(_artifact_repository_registry._registry, "pairflow", bundle_repository)
     folder = released_workspace
     for number, name in enumerate(["a%20b", "why?x=1", "c# 100% 工作区"]):
         folder = folder.rename(tmp_path / name)

@@ -11,9 +11,9 @@ from commands import SCRIPTS
 from services import Served, child_running, family, running, wait_for, wait_until_ended
 from workspaces import edit_params
 
-from pairflow.flows.deployments import is_serving
+from pairflow.flows.deployments import SCHEDULE_LOCK
 from pairflow.sample import NEW_PAIRS
-from pairflow.storage.lease import LEASE_FILE, hold_lock
+from pairflow.storage.lease import LEASE_FILE, hold_lock, is_locked
 from pairflow.workspace import Workspace
 
 
@@ -53,7 +53,7 @@ def test_no_kill_cancels_later_runs_or_goes_untold(released_workspace, webhook, 
         with started(folder, logs, "schedule", "--port", 0) as process:
             served = Served(logs / "log")
             first = running_run(served)
-            assert is_serving(Workspace(folder))
+            assert is_locked(Workspace(folder).runtime / SCHEDULE_LOCK)
             assert served.outcome(served.start_run()) == "CANCELLED"
 
             child_running(process.pid, "runner").kill()
@@ -79,7 +79,7 @@ def test_no_kill_cancels_later_runs_or_goes_untold(released_workspace, webhook, 
         assert list(folder.glob("scores/**/late.tsv.parquet"))
         process.terminate()
         assert process.wait(60) == 0
-    assert not is_serving(Workspace(folder))
+    assert not is_locked(Workspace(folder).runtime / SCHEDULE_LOCK)
 
 
 @pytest.mark.parametrize(("command", "starting"), [("train", "spawn_main"), ("nightly", "server_")])
@@ -95,4 +95,4 @@ def test_ctrl_c_ends_every_process(released_workspace, command, starting, reques
 
     with started(released_workspace, tmp_path, command) as process:
         wait_for(is_starting, starting)
-        assert press_ctrl_c(process, tmp_path) != 0
+        assert press_ctrl_c(process, tmp_path) == 130

@@ -1,7 +1,7 @@
 import pytest
 
 from pairflow.errors import InputError
-from pairflow.flows.presets import PRESETS
+from pairflow.flows.setup import PRESETS
 from pairflow.models.candidates import plan_candidates
 from pairflow.settings.file import load_settings, render_settings, validate_settings
 

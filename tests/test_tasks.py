@@ -200,7 +200,7 @@ def test_classes_that_are_spelled_otherwise_in_another_file(tmp_path):
     labels = read_table(prepare_data(tmp_path).artifacts, "valid")["label"]
     assert labels.tolist() == table["label"].tolist()
     table.assign(label=pd.factorize(table["label"])[0]).to_csv(valid, index=False)
-    with pytest.raises(InputError, match="a label that no training pair has"):
+    with pytest.raises(InputError, match="a label that training lacks"):
         prepare_data(tmp_path)
 
 

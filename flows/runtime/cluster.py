@@ -8,9 +8,9 @@ import dask
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
-from pairflow.cores import usable_cores
 from pairflow.flows.runtime import proxies
 from pairflow.models.catalog import Round
+from pairflow.process import usable_cores
 from pairflow.workspace import Workspace
 
 # Dask's default returns freed memory to the system at once. Training then faults it back in at

@@ -22,7 +22,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.states import Crashed
 
-from pairflow.flows.runtime.lifeline import end_all, end_with_parent
+from pairflow.flows.runtime.processes import end_all, end_with_parent
 from pairflow.flows.runtime.proxies import choose_proxy_by_address
 from pairflow.flows.runtime.server import tell
 from pairflow.workspace import Workspace

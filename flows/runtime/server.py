@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from pairflow.errors import InputError, PairflowError, disk_advice, disk_errors
-from pairflow.flows.runtime.environment import environment
-from pairflow.flows.runtime.lifeline import end_all
+from pairflow.flows.runtime.processes import end_all
 from pairflow.flows.runtime.proxies import choose_proxy_by_address, loopback_exempted
 from pairflow.notify import notify
+from pairflow.process import environment
 from pairflow.progress import say
 from pairflow.registry.history import now
 from pairflow.workspace import Workspace

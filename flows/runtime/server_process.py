@@ -8,9 +8,10 @@ from pathlib import Path
 
 import prefect
 import uvicorn
-from filelock import FileLock
 from prefect.server.api.server import create_app
 from prefect.server.database import provide_database_interface
+
+from pairflow.storage.lease import hold_lock
 
 _SHUTDOWN_SECONDS = 10
 
@@ -34,7 +35,7 @@ def serve(port: int, *, lasting: bool) -> None:
 
 def _prepare_database(migrated: Path) -> None:
     home = migrated.parent
-    with FileLock(home / "start.lock"):  # two servers must not migrate one database
+    with hold_lock(home / "start.lock"):  # two servers must not migrate one database
         if not migrated.exists():  # one whose creation was cut short never opens again
             for leftover in home.glob("prefect.db*"):
                 leftover.unlink()

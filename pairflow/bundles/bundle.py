@@ -20,13 +20,13 @@ from pairflow.bundles.manifest import (
 )
 from pairflow.bundles.probes import check_probes, take_probes
 from pairflow.bundles.requirements import installed_versions, model_libraries
-from pairflow.cores import map_in_order
 from pairflow.features.inputs import Inputs
 from pairflow.metrics.calibration import Calibration
 from pairflow.models.model import Model
 from pairflow.models.stored.kinds import load_model, save_model
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
+from pairflow.process import map_in_order
 from pairflow.progress import Watch, watched
 from pairflow.text.pairs import TextPairs
 from pairflow.text.tokenizer import Tokenizer

@@ -33,7 +33,7 @@ class CorruptBundleError(PairflowError):
     def __str__(self) -> str:
         return (
             f"The bundle {self.folder} is corrupt: {self.cause}. "
-            "Restore it from a copy, or use another version."
+            "Run `pairflow train`, restore it from a copy, or use another version."
         )
 
 

@@ -15,14 +15,12 @@ _FOR_FILES = {
     "*/subwords.json": "tokenizers",
     _FEATURES: "rapidfuzz",
 }
-# What `score`, `compare` and `match` import, whatever the model.
+# What `score`, `compare` and `match` import, whatever the model. pyarrow would add 160 MB.
 _COMMANDS = [
-    *("numpy", "pandas", "pyarrow", "scipy", "sparse-dot-topn", "joblib"),
+    *("numpy", "pandas", "scipy", "sparse-dot-topn", "joblib"),
     *("chardet", "ijson", "openpyxl", "python-calamine"),
     *("pydantic", "rich", "ruamel.yaml", "tqdm", "typer"),
 ]
-# Later releases of these two are 70 MB larger, which takes a scoring machine past 500 MB.
-_SMALLER = {"pyarrow": ">=20,<22", "onnxruntime": ">=1.25,<1.27"}
 
 
 def installed_versions(names: Iterable[str]) -> dict[str, str]:
@@ -46,9 +44,9 @@ def requirements(manifest: Manifest) -> str:
     if manifest.options.get("tokens") == "char" and not matching(manifest.checksums, _FEATURES):
         names -= {*_FOR_WORDS}
     versions = installed_versions(names) | manifest.libraries
-    pins = {name: f"=={number}" for name, number in versions.items()} | _SMALLER
+    pins = {name: f"=={number}" for name, number in versions.items()}
     lines = [
-        "# pip install --no-compile -r requirements.txt, and then pairflow itself with --no-deps",
+        "# pip install -r requirements.txt, and then pairflow itself with --no-deps",
         *(name + pins.get(name, "") for name in sorted(names)),
     ]
     return "\n".join([*lines, ""])

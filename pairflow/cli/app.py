@@ -23,8 +23,9 @@ from pairflow.cli.review import review
 from pairflow.cli.schedule import schedule
 from pairflow.cli.score import score
 from pairflow.cli.stage import stage
+from pairflow.cli.status import status
 from pairflow.cli.train import train
-from pairflow.errors import PairflowError, disk_errors
+from pairflow.errors import PairflowError, disk_errors, missing_libraries
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -48,7 +49,7 @@ def choose_workspace(
 
 for command in (demo, init, check, train, leaderboard, evaluate, score, compare, nightly, schedule):
     app.command()(command)
-for command in (report, review, match):
+for command in (status, report, review, match):
     app.command()(command)
 app.add_typer(models, name="models")
 app.command(hidden=True)(stage)
@@ -66,9 +67,8 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     try:
-        with disk_errors("a file"):
+        with missing_libraries(), disk_errors("a file"):
             app()
     except PairflowError as error:
-        if str(error):  # empty when a stage has already told the cause
-            print(f"error: {error}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
+        print(f"error: {error}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from pairflow import load
 from pairflow.cli.context import JsonOption, ModelOption, print_json
 from pairflow.cli.tables import print_table
 from pairflow.errors import InputError
@@ -21,9 +22,8 @@ def compare(
 ) -> None:
     """Score one pair."""
     from pairflow.scoring.explain import explain_pair
-    from pairflow.scoring.scorer import load_scorer
 
-    scorer = load_scorer(model, context.obj or ".")
+    scorer = load(model, context.obj or ".")
     (row,) = scorer.score([(first, second)]).to_dict("records")
     if isinstance(row["error"], str):
         raise InputError(f"The pair cannot be scored: {row['error']}.")

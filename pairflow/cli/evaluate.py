@@ -1,13 +1,13 @@
 """pairflow evaluate"""
 
-import sys
 from typing import Annotated
 
 import typer
 
+from pairflow import load
 from pairflow.cli.context import JsonOption, ModelOption, print_json, workspace_folder
 from pairflow.cli.read_options import with_read_options
-from pairflow.cli.tables import count, print_table
+from pairflow.cli.tables import print_table
 
 
 @with_read_options
@@ -22,15 +22,12 @@ def evaluate(
     """Measure a model on labelled pairs, at the model's own threshold."""
     from pairflow.cli.progress import row_progress
     from pairflow.scoring.files import evaluate_file
-    from pairflow.scoring.scorer import load_scorer
     from pairflow.workspace import read_settings
 
     folder = workspace_folder(context)
     settings = read_settings(folder).with_options(read)
     with row_progress(file) as advance:
-        metrics, left_out = evaluate_file(load_scorer(model, folder), file, settings, watch=advance)
-    if left_out:
-        print(f"Left out: {count(left_out, 'bad row')}. See `pairflow check`.", file=sys.stderr)
+        metrics, _ = evaluate_file(load(model, folder), file, settings, watch=advance)
     if as_json:
         print_json(metrics)
     else:

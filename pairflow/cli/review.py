@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pairflow import load
 from pairflow.cli.context import ModelOption, open_workspace
 from pairflow.cli.read_options import with_read_options
 
@@ -32,14 +33,13 @@ def review(
 ) -> None:
     """Write a workbook of the pairs most worth labelling, and of the labels most likely wrong."""
     from pairflow.cli.progress import row_progress
-    from pairflow.scoring.scorer import load_scorer
     from pairflow.tasks.review import prepare_review
 
     workspace = open_workspace(context)
     with row_progress("choosing") as advance:
         made = prepare_review(
             workspace,
-            load_scorer(model, workspace.folder),
+            load(model, workspace.folder),
             files or [],
             output,
             new=new,

@@ -21,7 +21,7 @@ def schedule(
 ) -> None:
     """Serve nightly scoring and retraining, on the schedule in params.yaml."""
     from pairflow.flows import deployments
-    from pairflow.flows.runtime.lifeline import end_on_interrupt
+    from pairflow.flows.runtime.processes import end_on_interrupt
     from pairflow.flows.runtime.server import prefect_server, without_password
 
     workspace = open_workspace(context)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pairflow import load
 from pairflow.cli.context import ModelOption, workspace_folder
 from pairflow.cli.read_options import with_read_options
 from pairflow.cli.tables import count
@@ -27,12 +28,11 @@ def score(
     """Score a file of pairs now."""
     from pairflow.cli.progress import row_progress
     from pairflow.scoring.files import score_file
-    from pairflow.scoring.scorer import load_scorer
     from pairflow.workspace import read_settings
 
     folder = workspace_folder(context)
     settings = read_settings(folder).with_options(read)
-    scorer = load_scorer(model, folder)
+    scorer = load(model, folder)
     with row_progress(source) as advance:
         summary = score_file(scorer, source, output, settings, format=format, watch=advance)
     remarks = [count(summary.matches, "match")] * scorer.task.is_binary

@@ -22,10 +22,16 @@ def stage(
     ] = "",
 ) -> None:
     """Run one stage, whether or not it is out of date."""
-    from pairflow.flows.runtime.lifeline import end_with_parent
-    from pairflow.tasks.stages import STAGES, chosen_candidates
+    from pairflow.flows.runtime.processes import end_with_parent, errors_handed_up
 
     end_with_parent()
+    with errors_handed_up():
+        _run(context, name, debug)
+
+
+def _run(context: typer.Context, name: str, debug: str) -> None:
+    from pairflow.tasks.stages import STAGES, chosen_candidates
+
     if name not in STAGES:
         raise InputError(f"Unknown stage {name}. The stages are: {', '.join(STAGES)}.")
     if debug and name != "train":

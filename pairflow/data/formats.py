@@ -9,9 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import IO
-
-import pyarrow as pa
+from typing import IO, Any
 
 from pairflow.data.delimited import delimited_table
 from pairflow.data.json_records import json_table
@@ -79,6 +77,7 @@ def _first_lines(text: io.TextIOWrapper, reading: Reading) -> list[str]:
 
 
 def _parquet_table(file: IO[bytes], reading: Reading) -> Table:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     damage = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -101,7 +100,9 @@ def _parquet_table(file: IO[bytes], reading: Reading) -> Table:
     return Table("parquet", enumerate(rows(), 1), names, expected_rows=lambda read: count)
 
 
-def _parquet_cells(column: pa.Array) -> list[str]:
+def _parquet_cells(column: Any) -> list[str]:
+    import pyarrow as pa
+
     # Arrow would spell a float with an exponent, and cannot spell raw bytes or a UUID.
     if not pa.types.is_floating(column.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -1,7 +1,7 @@
-"""Pairs and questions that are given in Python, in the form that the reader yields."""
+"""What is given in Python in place of a file, in the form that the reader yields."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
+from os import PathLike, fspath
 
 import pandas as pd
 
@@ -12,6 +12,30 @@ from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
 
 _TOO_LONG = f"a question is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
+FRAME_NAME = "The DataFrame"
+
+
+def location_of(given: object, role: str) -> str:
+    if not isinstance(given, str | PathLike):
+        kind = type(given).__name__
+        raise InputError(f"The {role} must be a path or an s3:// address, not {kind}.")
+    return fspath(given)
+
+
+def frame_table(frame: pd.DataFrame, texts: int = 2) -> Table:
+    names = ["" if isinstance(name, int) else str(name) for name in frame.columns]
+    parts = (frame.iloc[at : at + SAMPLE_ROWS] for at in range(0, len(frame), SAMPLE_ROWS))
+    rows = (list(map(cell_text, row)) for part in parts for row in part.to_numpy(object).tolist())
+    return Table(
+        "DataFrame", enumerate(rows, 1), names if any(names) or len(names) == texts else []
+    )
+
+
+def labelled_frame(labelled: Iterable[Sequence] | pd.DataFrame) -> pd.DataFrame:
+    if isinstance(labelled, pd.DataFrame):
+        return labelled
+    rows = _tuples(labelled, "(text, text, label)")
+    return pd.DataFrame(map(list, rows), columns=["text_a", "text_b", "label"], dtype=object)
 
 
 def frame_of_pairs(
@@ -19,22 +43,33 @@ def frame_of_pairs(
 ) -> pd.DataFrame:
     if isinstance(pairs, pd.DataFrame):
         return _from_frame(pairs, ["text_a", "text_b"], settings)
-    items = _listed(pairs, "pairs, such as [(text, text)]")
-    for number, pair in enumerate(items, 1):
-        if isinstance(pair, str | bytes | dict) or not hasattr(pair, "__len__") or len(pair) != 2:
-            raise InputError(f"Item {number} is not a pair. Give a list such as [(text, text)].")
+    items = _tuples(pairs, "(text, text)")
     return _frame([], {"text_a": [a for a, _ in items], "text_b": [b for _, b in items]})
 
 
 def frame_of_questions(
-    questions: Iterable[str] | pd.DataFrame, settings: ReadSettings
+    questions: Iterable[str] | pd.DataFrame, settings: ReadSettings, column: str | None = None
 ) -> pd.DataFrame:
     if not isinstance(questions, pd.DataFrame):
         rows = _frame([], {"question": _listed(questions, "questions, such as [text, text]")})
     elif not {"id", "question", "error"} <= set((rows := questions).columns):  # not the reader's
-        rows = _from_frame(questions, ["question"], settings)
+        rows = _from_frame(questions, ["question"], settings, column)
     texts = [text.encode(errors="replace").decode() for text in map(cell_text, rows["question"])]
-    return rows.assign(question=texts).astype({"question": "str", "error": "str"})
+    rows = rows.assign(question=texts).astype({"question": "str", "error": "str"})
+    is_blank = rows["error"].isna() & (rows["question"].str.strip() == "")
+    return rows.assign(error=rows["error"].mask(is_blank, "the question is blank"))
+
+
+def _tuples(given: Iterable, form: str) -> list:
+    items, size = _listed(given, f"pairs, such as [{form}]"), form.count(",") + 1
+    for number, item in enumerate(items, 1):
+        if (
+            isinstance(item, str | bytes | dict)
+            or not hasattr(item, "__len__")
+            or len(item) != size
+        ):
+            raise InputError(f"Item {number} is not a pair. Give a list such as [{form}].")
+    return items
 
 
 def _listed(items: Iterable, what: str) -> list:
@@ -43,21 +78,23 @@ def _listed(items: Iterable, what: str) -> list:
     return list(items)
 
 
-def _from_frame(frame: pd.DataFrame, roles: list[str], settings: ReadSettings) -> pd.DataFrame:
-    names = ["" if isinstance(name, int) else str(name) for name in frame.columns]
-    head = frame.head(SAMPLE_ROWS).to_numpy(object).tolist()
-    rows = enumerate((list(map(cell_text, values)) for values in head), 1)
-    table = Table("DataFrame", rows, names if any(names) or len(names) == len(roles) else [])
-    settings = settings.advising(f"columns named {' and '.join(roles)}")
-    if frame.empty and len(names) < len(roles):
+def _from_frame(
+    frame: pd.DataFrame, roles: list[str], settings: ReadSettings, column: str | None = None
+) -> pd.DataFrame:
+    if frame.empty and frame.shape[1] < len(roles):
         return _frame([], {role: [] for role in roles})
-    columns = find_layout(table, Reading("The DataFrame", settings, texts=len(roles)))[0].columns
+    advised = settings.advising(f"columns named {' and '.join(roles)}")
+    reading = Reading(FRAME_NAME, advised, texts=len(roles), column=column)
+    columns = find_layout(frame_table(frame, len(roles)), reading)[0].columns
     texts = (frame.iloc[:, index].tolist() for index in columns.texts)
     ids = [] if columns.id is None else frame.iloc[:, columns.id].tolist()
     return _frame(ids, dict(zip(roles, texts, strict=True)))
 
 
 def _frame(ids: list, given: dict[str, list]) -> pd.DataFrame:
+    for kind in {kind for values in given.values() for kind in set(map(type, values))}:
+        if issubclass(kind, Iterable) and not issubclass(kind, str | bytes):
+            raise InputError(f"Each question must be a text, not {kind.__name__}.")
     texts = {role: list(map(cell_text, values)) for role, values in given.items()}
     longest = map(max, *(map(len, each) for each in [*texts.values()] * 2))
     errors = [_TOO_LONG if size > MAX_TEXT_CHARACTERS else None for size in longest]

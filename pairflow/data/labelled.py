@@ -33,18 +33,24 @@ class Labelled:
     unknown_labels: list[str] = field(default_factory=list)
 
 
-def read_labelled(location: str, settings: ReadSettings, kind: LabelKind = "binary") -> Labelled:
+def read_labelled(
+    source: str | pd.DataFrame, settings: ReadSettings, kind: LabelKind = "binary"
+) -> Labelled:
     """Reads a file to learn from or to evaluate on, and refuses one that was probably misread."""
-    data = read_whole(location, settings, labelled=True, kind=kind)
+    data = read_whole(source, settings, labelled=True, kind=kind)
     require_usable(data)
     return data
 
 
 def read_whole(
-    location: str, settings: ReadSettings, *, labelled: bool, kind: LabelKind = "binary"
+    source: str | pd.DataFrame,
+    settings: ReadSettings,
+    *,
+    labelled: bool,
+    kind: LabelKind = "binary",
 ) -> Labelled:
     """Reads every row, however many are bad. Unless `labelled`, the pairs have no label column."""
-    with open_pairs(location, settings, labelled=labelled, kind=kind) as batches:
+    with open_pairs(source, settings, labelled=labelled, kind=kind) as batches:
         frames = list(batches)
     empty = pd.DataFrame(columns=[*_DTYPES, "error"]).astype(_DTYPES | {"error": "str"})
     rows = pd.concat(frames or [empty], ignore_index=True)

@@ -1,15 +1,15 @@
 """The one reader of pairs and of questions: batches of rows, of which none is dropped."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from pairflow.data.formats import open_rows
+from pairflow.data.given import FRAME_NAME, frame_table
 from pairflow.data.labels import LABEL_FAULTS, LabelKind, LabelParser, usual_label
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
@@ -27,11 +27,16 @@ _GARBLED = {"cp1252": f"{UNDECODABLE}|[\xa1-\xff]{{6}}"}
 
 @contextmanager
 def open_pairs(
-    location: str, settings: ReadSettings = _DEFAULTS, *, labelled: bool, kind: LabelKind = "binary"
+    source: str | pd.DataFrame,
+    settings: ReadSettings = _DEFAULTS,
+    *,
+    labelled: bool,
+    kind: LabelKind = "binary",
 ) -> Iterator["Batches"]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
-    reading = Reading(location, settings, labelled, kind)
-    with open_rows(reading) as table:
+    reading = Reading(source if isinstance(source, str) else FRAME_NAME, settings, labelled, kind)
+    opened = open_rows(reading) if isinstance(source, str) else nullcontext(frame_table(source))
+    with opened as table:
         yield Batches(table, replace(reading, settings=_DEFAULTS) if table.is_review else reading)
 
 
@@ -124,7 +129,7 @@ class Batches:
             cells["id"] = (pd.Series(range(len(lines))) + self._rows_read + 1).astype("str")
         self._rows_read += len(lines)
 
-        error = pd.Series(pa.nulls(len(lines), pa.large_string()), dtype="str")
+        error = pd.Series(index=labels.index, dtype="str")
         if faults:
             error.iloc[list(faults)] = list(faults.values())
         for wrong, reason in self._text_faults(*cells.values()):
@@ -160,7 +165,7 @@ class Batches:
 
 def _strings(cells: Sequence[str]) -> pd.Series:
     try:
-        array = pa.array(cells, pa.large_string())
+        "".join(cells).encode()
     except UnicodeEncodeError:  # JSON can spell half of an emoji
-        array = pa.array([cell.encode(errors="replace") for cell in cells], pa.large_string())
-    return pd.Series(array, dtype="str").str.strip(PADDING)
+        cells = [cell.encode(errors="replace").decode() for cell in cells]
+    return pd.Series(cells, dtype="str").str.strip(PADDING)

@@ -6,7 +6,6 @@ from pathlib import PurePath
 from typing import IO, Any, Protocol
 
 import pandas as pd
-import pyarrow as pa
 
 from pairflow.errors import InputError
 from pairflow.storage.files import atomic_write, is_same_file
@@ -93,6 +92,7 @@ class _ParquetWriter:
         self._parquet: Any = None
 
     def write(self, frame: pd.DataFrame) -> None:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
         table = pa.Table.from_pandas(frame, preserve_index=False)

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from pairflow.cores import map_in_order
 from pairflow.features import semantic, surface
 from pairflow.features.differences import Differences
 from pairflow.features.ngrams import count_ngrams
 from pairflow.features.sentence_encoder import SentenceEncoder
+from pairflow.process import map_in_order
 from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import FeaturizeSettings
 from pairflow.text.pairs import TextPairs

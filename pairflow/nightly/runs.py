@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from pairflow.errors import PairflowError, disk_errors
+from pairflow.errors import PairflowError, disk_errors, missing_libraries
 from pairflow.nightly.inbox import Places
 from pairflow.notify import notify
 from pairflow.registry.history import now
@@ -27,7 +27,7 @@ class UnexpectedError(PairflowError):
 def without_user_text() -> Iterator[None]:
     """Lets out only errors that Prefect or Dask may store and log, with all that they chain."""
     try:
-        with disk_errors("a file"):
+        with missing_libraries(), disk_errors("a file"):
             yield
     except PairflowError as error:
         vars(error).pop("__notes__", None)

@@ -19,7 +19,7 @@ _TASKS: dict[str, type[Task]] = {
 
 
 def task_named(name: str) -> type[Task]:
-    if name not in _TASKS:
+    if str(name) not in _TASKS:
         raise InputError(f"Unknown task {name}. Choose from: {', '.join(_TASKS)}.")
     return _TASKS[name]
 

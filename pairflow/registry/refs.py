@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pairflow.bundles.manifest import MANIFEST_FILE
 from pairflow.errors import InputError
-from pairflow.registry.versions import ALIASES, find_version, noted_versions
-from pairflow.workspace import Workspace
+from pairflow.registry.versions import ALIASES, Version, find_version, noted_versions
+from pairflow.workspace import Workspace, expand_home
 
 
 def resolve_ref(ref: str | int | Path, workspace: str | Path) -> tuple[Path, int | None]:
@@ -13,13 +13,17 @@ def resolve_ref(ref: str | int | Path, workspace: str | Path) -> tuple[Path, int
     if path := bundle_at(ref):
         return path, None
     opened = Workspace.open(workspace)
-    if (versions := noted_versions(opened)) is None:
-        from pairflow.registry.registry import open_registry
-
-        with open_registry(opened) as registry:
-            versions = registry.versions()
-    version = find_version(versions, str(ref))
+    version = find_version(list_versions(opened), str(ref))
     return version.bundle_folder(opened), version.number
+
+
+def list_versions(workspace: Workspace) -> list[Version]:
+    if (versions := noted_versions(workspace)) is not None:
+        return versions
+    from pairflow.registry.registry import open_registry
+
+    with open_registry(workspace) as registry:
+        return registry.versions()
 
 
 def bundle_at(ref: str | int | Path) -> Path | None:
@@ -27,7 +31,7 @@ def bundle_at(ref: str | int | Path) -> Path | None:
     # A folder that happens to be called `champion` must not stand in for the registry's.
     if not isinstance(ref, Path) and (ref in ALIASES or str(ref).isdecimal()):
         return None
-    path = Path(str(ref)).expanduser()
+    path = expand_home(str(ref))
     if (path / MANIFEST_FILE).is_file():
         return path
     if isinstance(ref, Path) or "/" in str(ref):

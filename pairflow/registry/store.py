@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 from urllib.parse import quote
 
 import mlflow.db
@@ -21,6 +20,7 @@ from sqlalchemy import NullPool, create_engine, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from pairflow.errors import InputError, PairflowError, disk_advice
+from pairflow.process import environment
 from pairflow.progress import say
 from pairflow.registry.versions import BUNDLES, DATABASE_FILE
 from pairflow.storage.lease import hold_lock
@@ -128,7 +128,7 @@ def _known_schemas() -> list[str]:
 
 def _open(database: Path) -> MlflowClient:
     # MLflow keeps its connections for good, and they would go on reading a file that was replaced.
-    with patch.dict(os.environ, MLFLOW_SQLALCHEMYSTORE_POOLCLASS="NullPool"):
+    with environment(MLFLOW_SQLALCHEMYSTORE_POOLCLASS="NullPool"):
         client = MlflowClient(_address(database), _address(database))
         client.search_registered_models(max_results=1)
     return client

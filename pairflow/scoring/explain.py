@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from pairflow.bundles.bundle import Bundle
+from pairflow.errors import InputError
 from pairflow.text.normalise import normalise
 
 
@@ -16,6 +17,8 @@ class Effect(NamedTuple):
 
 def explain_pair(bundle: Bundle, first: str, second: str) -> list[Effect]:
     """The largest effect first. A word that both questions have is left out of both."""
+    if not all(isinstance(text, str) and normalise(text) for text in (first, second)):
+        raise InputError("Give the two questions as texts that are not blank.")
     a, b = (bundle.tokenizer.pieces(normalise(text)) for text in (first, second))
     words = [word for word in dict.fromkeys(a + b) if word != " "]
     left_out = [None, *words]

@@ -1,13 +1,16 @@
 """Scoring and evaluating whole files."""
 
-import os
 from dataclasses import dataclass
+from os import PathLike
 
+import pandas as pd
+
+from pairflow.data.given import location_of
 from pairflow.data.labelled import read_labelled
 from pairflow.data.reader import open_pairs
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError
-from pairflow.progress import Watch, say, unwatched
+from pairflow.progress import Watch, say, say_passed_over, unwatched
 from pairflow.scoring.scorer import Scored, Scorer
 from pairflow.settings.reading import ReadSettings
 
@@ -49,22 +52,30 @@ def score_file(
             summary.add(scored)
             watch(len(scored.table), batches.rows_left(summary.rows))
         if not summary.rows:
-            table.write(scorer.score([]))
+            table.write(scorer.score_given([]))
     say_passed_over(source, batches.passed_over)
     return summary
 
 
+def score_whole_file(scorer: Scorer, source: str, settings: ReadSettings) -> pd.DataFrame:
+    with open_pairs(source, settings, labelled=False) as batches:
+        tables = [scored.table for scored in scorer.score_batches(batches)]
+    say_passed_over(source, batches.passed_over)
+    return pd.concat(tables or [scorer.score_given([])], ignore_index=True)
+
+
 def evaluate_file(
     scorer: Scorer,
-    source: str,
+    source: str | PathLike[str] | pd.DataFrame,
     settings: ReadSettings | None = None,
     *,
     watch: Watch = unwatched,
 ) -> tuple[dict[str, float], int]:
     """The metrics, and how many bad rows they leave out."""
-    source, settings = location_of(source, "source"), _settings(scorer, settings)
-    task = scorer.task
-    data = read_labelled(source, settings, task.label_kind)
+    given = source if isinstance(source, pd.DataFrame) else location_of(source, "source")
+    settings, task = _settings(scorer, settings), scorer.task
+    data = read_labelled(given, settings, task.label_kind)
+    source = data.layout.reading.location
     say_passed_over(source, data.layout.reading.passed_over)
     if len(task.foreign_labels(data.pairs["label"])) > len(data.pairs) / 2:
         raise InputError(
@@ -72,23 +83,13 @@ def evaluate_file(
             f"model's classes ({', '.join(task.choices)}). "
             f"Name the column with {settings.option('label_column')}."
         )
-    predictions = scorer.predict(data.pairs, watch)
+    predictions = scorer.predict_labelled(data.pairs, watch)
     if not len(predictions.scores):
         option = settings.option("text_columns")
         raise InputError(f"{source} holds no pair with two texts. Check {option}.")
-    return predictions.measure_all(), len(data.rejects) + len(data.pairs) - len(predictions.scores)
-
-
-def location_of(given: object, role: str) -> str:
-    if not isinstance(given, str | os.PathLike):
-        kind = type(given).__name__
-        raise InputError(f"The {role} must be a path or an s3:// address, not {kind}.")
-    return os.fspath(given)
-
-
-def say_passed_over(location: str, passed_over: list[str]) -> None:
-    if passed_over:
-        say(f"{location}: passed over {'; '.join(passed_over)}.")
+    if left_out := len(data.rejects) + len(data.pairs) - len(predictions.scores):
+        say(f"Left out: {left_out:,} bad row{'s' * (left_out > 1)}. See `pairflow check`.")
+    return predictions.measure_all(), left_out
 
 
 def _settings(scorer: Scorer, given: ReadSettings | None) -> ReadSettings:

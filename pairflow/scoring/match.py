@@ -1,19 +1,22 @@
-"""Matching a file of loose questions, against an FAQ or among themselves."""
+"""Matching loose questions, against an FAQ or among themselves."""
 
+import os
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from pairflow.data.given import frame_of_questions, location_of
 from pairflow.data.reader import read_questions
 from pairflow.data.writer import open_table
 from pairflow.errors import InputError
-from pairflow.progress import Watch, unwatched
+from pairflow.progress import Watch, say_passed_over, unwatched
 from pairflow.scoring.duplicates import group_duplicates
 from pairflow.scoring.faq import match_faq
-from pairflow.scoring.files import location_of, say_passed_over
 from pairflow.scoring.matcher import Matcher
-from pairflow.scoring.scorer import Scorer, load_scorer
+from pairflow.scoring.scorer import Scorer
 from pairflow.settings.reading import ReadSettings
 from pairflow.storage.files import is_same_file
 
@@ -27,6 +30,22 @@ def match_file(
     *,
     workspace: str | Path = ".",
     model: str = "champion",
+    **options: Any,
+) -> pd.DataFrame:
+    """Writes and returns the rows of `match_questions`, which takes the other options."""
+    source, output = location_of(source, "source"), location_of(output, "output")
+    if faq is not None and is_same_file(output, location_of(faq, "FAQ")):
+        raise InputError(f"The output {output} is the FAQ. Choose another path.")
+    with open_table(output, source=source) as table:
+        table.write(rows := match_questions(Scorer.load(model, workspace), source, faq, **options))
+    return rows
+
+
+def match_questions(
+    scorer: Scorer,
+    questions: Any,
+    faq: Any = None,
+    *,
     screen: bool = True,
     top: int = 3,
     candidates: int = 10,
@@ -36,47 +55,39 @@ def match_file(
     faq_settings: ReadSettings | None = None,
     watch: Watch = unwatched,
 ) -> pd.DataFrame:
-    """Writes and returns the questions' best matches in the FAQ, or without one their groups.
+    """The questions' best matches in the FAQ, or without one their groups.
 
     With `screen`, the registry's fast model sifts the candidates of a large job for the champion.
     """
-    source, output = location_of(source, "source"), location_of(output, "output")
-    faq = None if faq is None else location_of(faq, "FAQ")
-    if faq and is_same_file(output, faq):
-        raise InputError(f"The output {output} is the FAQ. Choose another path.")
-    with open_table(output, source=source) as table:
-        scorer = load_scorer(model, workspace)
-        questions = _read(source, column, scorer.read.overlaid(settings))
-        entries = _read_faq(faq, faq_column, scorer.read.overlaid(faq_settings)) if faq else None
-        is_large = len(questions) * candidates > _UNSCREENED_CHUNKS * scorer.bundle.chunk_pairs
-        wants_screener = screen and is_large and model == "champion"
-        screener = _load_screener(workspace, scorer) if wants_screener else None
-        matcher = Matcher(scorer, screener, candidates, watch)
-        if entries is None:
-            rows = group_duplicates(matcher, questions)
-        else:
-            rows = match_faq(matcher, questions, entries, top)
-        table.write(rows)
-    return rows
+    if not all(isinstance(number, Integral) and number > 0 for number in (top, candidates)):
+        raise InputError("top and candidates must be whole numbers from 1 up.")
+    asked = _read(questions, column, scorer.read.overlaid(settings))
+    is_large = len(asked) * candidates > _UNSCREENED_CHUNKS * scorer.bundle.chunk_pairs
+    matcher = Matcher(scorer, _screener(scorer) if screen and is_large else None, candidates, watch)
+    if faq is None:
+        return group_duplicates(matcher, asked)
+    entries = _read(faq, faq_column, scorer.read.overlaid(faq_settings))
+    # A bad entry has no row in the output to tell of it, and would silently never match.
+    for bad in entries[entries["error"].notna()].itertuples():
+        place = f"{faq}, line {bad.line}" if "line" in entries else f"The FAQ's entry {bad.id}"
+        raise InputError(f"{place}: {bad.error}. Every entry must be usable.")
+    return match_faq(matcher, asked, entries, top)
 
 
-def _read(location: str, column: str | None, settings: ReadSettings) -> pd.DataFrame:
-    rows, passed_over = read_questions(location, None if column is None else str(column), settings)
+def _read(given: Any, column: str | None, settings: ReadSettings) -> pd.DataFrame:
+    column = None if column is None else str(column)
+    if not isinstance(given, str | os.PathLike):
+        return frame_of_questions(given, settings, column)
+    location = os.fspath(given)
+    rows, passed_over = read_questions(location, column, settings)
     say_passed_over(location, passed_over)
     return rows
 
 
-def _read_faq(location: str, column: str | None, settings: ReadSettings) -> pd.DataFrame:
-    """A bad entry has no row in the output to tell of it, and would silently never match."""
-    entries = _read(location, column, settings)
-    for bad in entries[entries["error"].notna()].itertuples():
-        raise InputError(f"{location}, line {bad.line}: {bad.error}. Every entry must be usable.")
-    return entries
-
-
-def _load_screener(workspace: str | Path, champion: Scorer) -> Scorer | None:
-    with suppress(InputError):  # no student was trained
-        fast = load_scorer("fast", workspace)
-        if fast.version != champion.version and fast.task.name == champion.task.name:
-            return fast
+def _screener(scorer: Scorer) -> Scorer | None:
+    if scorer.champion_of:
+        with suppress(InputError):  # no student was trained
+            fast = Scorer.load("fast", scorer.champion_of)
+            if fast.version != scorer.version and fast.task.name == scorer.task.name:
+                return fast
     return None

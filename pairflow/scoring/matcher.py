@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from pairflow.cores import usable_cores
 from pairflow.data.given import frame_of_questions
 from pairflow.features.neighbours import nearest, ngram_bags
+from pairflow.process import usable_cores
 from pairflow.progress import Watch, unwatched
 from pairflow.scoring.scorer import Scorer
 from pairflow.text.normalise import normalise

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from pairflow.bundles.bundle import Bundle
-from pairflow.cores import map_in_order, usable_cores
 from pairflow.data.given import frame_of_pairs
 from pairflow.errors import InputError
 from pairflow.pair_tasks.task import Predictions, Task
+from pairflow.process import map_in_order, usable_cores
 from pairflow.progress import Watch, unwatched
 from pairflow.registry.refs import resolve_ref
 from pairflow.settings.reading import ReadSettings
 from pairflow.text.pairs import TextPairs
-from pairflow.workspace import read_settings
+from pairflow.workspace import expand_home, read_settings
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,29 @@ class Scored:
 @dataclass(frozen=True)
 class Scorer:
     bundle: Bundle
+    folder: Path
     version: str
     """The registry's version number, or the digest of a bundle that was loaded by its path."""
     read: ReadSettings = field(default_factory=ReadSettings)
     """The `read:` settings of the workspace that the model was loaded from."""
+    champion_of: Path | None = None
+    """That workspace, if the model was asked for as its champion."""
+
+    @classmethod
+    def load(cls, ref: str | int | Path, workspace: str | Path) -> Self:
+        if not isinstance(ref, str | Integral | PathLike) or not isinstance(
+            workspace, str | PathLike
+        ):
+            raise InputError("Name the model by alias, version or path, and the workspace by path.")
+        folder, version = resolve_ref(ref, workspace)
+        bundle, home = Bundle.load(folder), expand_home(workspace).resolve()
+        # A bundle's path needs no workspace, and the current folder's params.yaml may be anybody's.
+        read = ReadSettings() if version is None and workspace == "." else read_settings(home)
+        name = bundle.manifest.version_name(version)
+        return cls(bundle, folder.resolve(), name, read, home if ref == "champion" else None)
+
+    def __repr__(self) -> str:
+        return f"<pairflow {self.task.name} model {self.version}: {self.bundle.manifest.name}>"
 
     @property
     def task(self) -> Task:
@@ -47,9 +68,11 @@ class Scorer:
         """None unless the labels are yes or no."""
         return self.bundle.calibration.threshold
 
-    def score(self, pairs: Iterable[Sequence[str]] | pd.DataFrame) -> pd.DataFrame:
+    def score_given(
+        self, pairs: Iterable[Sequence[str]] | pd.DataFrame, settings: ReadSettings | None = None
+    ) -> pd.DataFrame:
         """One row for each pair, in order: id, label, score, model_version and error."""
-        rows = frame_of_pairs(pairs, self.read)
+        rows = frame_of_pairs(pairs, settings or self.read)
         if len(rows) <= self.bundle.chunk_pairs:
             table = self.score_rows(rows).table
         else:
@@ -65,7 +88,7 @@ class Scorer:
         chunks = (rows[at : at + size] for rows in batches for at in range(0, len(rows), size))
         return map_in_order(self.score_rows, chunks, usable_cores(threads))
 
-    def predict(self, labelled: pd.DataFrame, watch: Watch = unwatched) -> Predictions:
+    def predict_labelled(self, labelled: pd.DataFrame, watch: Watch = unwatched) -> Predictions:
         """For those rows of text_a, text_b and label in which no text is blank."""
         pairs = self.prepare(labelled)
         filled = np.flatnonzero(pairs.filled)
@@ -104,14 +127,3 @@ class Scorer:
             "error": pd.array(errors, dtype="str"),
         }
         return Scored(pd.DataFrame(table, copy=False), pairs, scores)
-
-
-def load_scorer(ref: str | int | Path, workspace: str | Path) -> Scorer:
-    if not isinstance(ref, str | int | PathLike) or not isinstance(workspace, str | PathLike):
-        raise InputError("Name the model by alias, version or path, and the workspace by path.")
-    folder, version = resolve_ref(ref, workspace)
-    bundle = Bundle.load(folder)
-    # A bundle's path needs no workspace, and the current folder's params.yaml may be anybody's.
-    stands_alone = version is None and workspace == "."
-    read = ReadSettings() if stands_alone else read_settings(Path(workspace).expanduser())
-    return Scorer(bundle, bundle.manifest.version_name(version), read)

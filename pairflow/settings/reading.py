@@ -36,20 +36,29 @@ class ReadSettings(Section):
     """The share of bad rows above which a labelled file is refused; null means 0.1."""
 
     _options: frozenset[str] = PrivateAttr(default=frozenset())
-    _prefix: str | None = PrivateAttr(default=None)
+    _spelling: str | None = PrivateAttr(default=None)
+    """How the user gives a setting here, with {} for its name. None: in params.yaml."""
     _remedy: str | None = PrivateAttr(default=None)
 
     def with_options(self, options: Mapping[str, object], prefix: str = "") -> Self:
         """These settings, overridden by the options that the user typed for the file at hand."""
+        return self._with(options, f"--{prefix}{{}}")
+
+    def with_keywords(self, keywords: Mapping[str, object]) -> Self:
+        """The same for a Python call."""
+        return self._with(keywords, "the argument {}")
+
+    def _with(self, given: Mapping[str, object], spelling: str) -> Self:
+        merged = self.model_copy()
+        merged._spelling = spelling
         try:
-            merged = self.model_validate({**self.model_dump(), **options})
+            values = dict(self.model_validate({**self.model_dump(), **given})) if given else {}
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ")
-            name = str(first["loc"][0]).replace("_", "-")
-            raise InputError(f"--{prefix}{name}: {cause}") from None
-        merged._options, merged._prefix = self._options | set(options), prefix
-        return merged
+            raise InputError(f"{merged.option(str(first['loc'][0]))}: {cause}") from None
+        merged._options = self._options | set(given)
+        return merged.model_copy(update=values)
 
     def overlaid(self, given: Self | None) -> Self:
         """These settings, with those that a Python caller has given on top."""
@@ -68,9 +77,11 @@ class ReadSettings(Section):
     def option(self, name: str) -> str:
         """How the user can give a setting here: a command has options, and nightly has none."""
         is_switch = name in ("header", "quoting")
-        if self._prefix is not None:
-            option = self._prefix + name.replace("_", "-")
-            return f"--{option}" + f" or --no-{option}" * is_switch
+        if self._spelling and self._spelling.startswith("--"):
+            option = self._spelling.format(name.replace("_", "-"))
+            return option + f" or --no-{option[2:]}" * is_switch
+        if self._spelling and not self._remedy:
+            return self._spelling.format(name)
         if name == "column":
             return self._remedy or "the argument column, or faq_column for the FAQ"
         return self._remedy or f"read.{name}{' (true or false)' * is_switch} in params.yaml"

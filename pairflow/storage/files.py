@@ -13,19 +13,8 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from pairflow.errors import DISK_FAILURES, InputError, PairflowError, disk_errors
-from pairflow.storage.s3 import bucket_and_key, s3_call, s3_client
-
-__all__ = [
-    "atomic_write",
-    "download",
-    "fingerprint",
-    "is_remote",
-    "is_same_file",
-    "open_binary",
-    "real_path",
-    "s3_client",
-    "scratch_file",
-]
+from pairflow.storage.s3 import bucket_and_key, s3_call
+from pairflow.workspace import expand_home
 
 
 def is_remote(location: str) -> bool:
@@ -118,7 +107,7 @@ def _local_path(location: str) -> Path:
     if "://" in location:
         scheme = location.partition("://")[0]
         raise InputError(f"{scheme}:// is not supported here. Give a path or an s3:// address.")
-    return Path(os.path.expanduser(location))  # noqa: PTH111 - Path's raises on ~$book.xlsx
+    return expand_home(location)
 
 
 def real_path(location: str) -> Path:

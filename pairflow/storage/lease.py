@@ -1,5 +1,6 @@
 """One writer at a time for a folder, local or on S3, that a killed holder cannot keep locked."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -8,7 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
@@ -112,6 +113,25 @@ def hold_lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterato
         with suppress(OSError):
             note.unlink()
         lock.release()
+
+
+def hold_alone(path: Path, refusal: str) -> AbstractContextManager[None]:
+    """A local lock that is not waited for."""
+
+    def refuse() -> None:
+        if is_locked(path):  # or else it was only being looked at
+            raise PairflowError(refusal)
+
+    return hold_lock(path, refuse)
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _wait_for(

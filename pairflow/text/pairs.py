@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pairflow.progress import Watch, watched
 from pairflow.text.normalise import normalise
@@ -55,13 +53,26 @@ class Texts:
         return np.fromiter(map(len, self.texts), np.int64, len(self.texts))
 
     def save(self, path: Path) -> None:
-        columns = {style: self.tokens(style).to_arrow() for style in STYLES}
-        pq.write_table(pa.table({"text": pa.array(self.texts, pa.string()), **columns}), path)
+        import pyarrow as pa  # only here, since a scoring machine does without it
+        import pyarrow.parquet as pq
+
+        columns = {"text": pa.array(self.texts, pa.string())}
+        for style in STYLES:
+            each = self.tokens(style)
+            tokens = pa.array(each.types, pa.string()).take(each.codes)
+            columns[style] = pa.LargeListArray.from_arrays(each.offsets, tokens)
+        pq.write_table(pa.table(columns), path)
 
     @classmethod
     def load(cls, path: Path, tokenizer: Tokenizer) -> Self:
-        table = pq.read_table(path)
-        tokens = {style: Sequences.from_arrow(table[style].combine_chunks()) for style in STYLES}
+        import pyarrow.parquet as pq
+
+        table, tokens = pq.read_table(path), {}
+        for style in STYLES:
+            lists = table[style].combine_chunks()
+            flat = lists.flatten().dictionary_encode()
+            types, codes = flat.dictionary.to_pylist(), flat.indices.to_numpy()
+            tokens[style] = Sequences(types, codes, lists.offsets.to_numpy())
         return cls(table["text"].to_pylist(), tokenizer, tokens)
 
 

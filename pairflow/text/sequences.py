@@ -1,13 +1,15 @@
 """The tokens of many texts, held as arrays."""
 
 import hashlib
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -21,18 +23,12 @@ class Sequences:
 
     @classmethod
     def from_tokens(cls, texts: Iterable[list[str]]) -> Self:
-        return cls.from_arrow(pa.array(texts, pa.large_list(pa.string())))
-
-    @classmethod
-    def from_arrow(cls, lists: pa.Array) -> Self:
-        encoded = lists.flatten().dictionary_encode()
-        return cls(
-            encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), lists.offsets.to_numpy()
-        )
-
-    def to_arrow(self) -> pa.Array:
-        tokens = pa.array(self.types, pa.string()).take(self.codes)
-        return pa.LargeListArray.from_arrays(self.offsets, tokens)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        codes, offsets = array("i"), array("q", [0])
+        for tokens in texts:
+            codes.extend(map(numbers.__getitem__, tokens))
+            offsets.append(len(codes))
+        return cls(list(numbers), np.array(codes), np.array(offsets))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

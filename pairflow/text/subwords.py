@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pairflow.extras import require_pretrained
+from pairflow.errors import require_pretrained
 from pairflow.text.sequences import hash_texts
 
 SUBWORDS_FILE = "subwords.json"

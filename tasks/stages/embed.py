@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from pairflow.cores import usable_cores
+from pairflow.process import usable_cores
 from pairflow.progress import Progress, say
 from pairflow.tasks.corpus import with_corpus
 from pairflow.tasks.outputs import fresh_folder, write_json

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import save_npz
 
-from pairflow.cores import usable_cores
 from pairflow.features.featurizer import Featurizer
+from pairflow.process import usable_cores
 from pairflow.progress import Progress
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.tasks.parts import filled_parts, read_pairs, read_task

@@ -8,10 +8,10 @@ import hashlib
 import os
 import uuid
 
-from pairflow.cores import usable_cores
 from pairflow.errors import InputError
 from pairflow.evaluation.leaderboard import read_failures
 from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.process import usable_cores
 from pairflow.storage.files import fingerprint
 from pairflow.tasks.outputs import write_json
 from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, chosen_candidates

@@ -18,7 +18,7 @@ from pathlib import Path
 _PLUMBING = tuple(
     f"pairflow.{name}."
     for name in (
-        *("cores", "errors", "extras", "notify", "progress", "storage", "workspace"),
+        *("errors", "notify", "process", "progress", "storage", "workspace"),
         *("flows.runtime", "settings.file", "settings.schema", "tasks.stages.source_hash"),
     )
 )

@@ -13,7 +13,7 @@ from pairflow.evaluation.data_checks import check_pairs
 from pairflow.evaluation.gate import seen_by
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.pair_tasks.task import Task
-from pairflow.progress import say
+from pairflow.progress import say, say_passed_over
 from pairflow.splitting.divide import split_pairs
 from pairflow.splitting.ledger import LEFT_OUT, PARTS, STANDARD, TRAIN, VALID, Ledger, is_skewed
 from pairflow.storage.files import fingerprint
@@ -79,6 +79,8 @@ def _read_files(
         for named in files.values()
         for file in named
     }
+    for file in files["train"][1:]:  # the first file's are among the findings
+        say_passed_over(file, read[file].layout.reading.passed_over)
     rejects = workspace.reports / "rejects.tsv"
     write_rejects(str(rejects), {file: labelled.rejects for file, labelled in read.items()})
     if count := sum(len(labelled.rejects) for labelled in read.values()):
@@ -168,10 +170,10 @@ def _check_foreign_labels(task: Task, labels: pd.Series, part: str) -> None:
     foreign = task.foreign_labels(labels)
     if foreign.empty:
         return
-    cause = (
-        f"{len(foreign):,} of {len(labels):,} {part} pairs have a label that no training pair "
-        f"has, such as {foreign.iloc[0]!r}"
-    )
+    cause = f"{len(foreign):,} of {len(labels):,} {part} pairs have a label that training lacks"
+    example = f"One is {foreign.iloc[0]!r}."
     if 2 * len(foreign) > len(labels) or labels.nunique() - foreign.nunique() < 2:
-        raise InputError(f"{cause}. Spell the classes alike in every file, or label more pairs.")
-    say(f"{cause}. They count as mistakes")
+        error = InputError(f"{cause}. Spell the classes alike in every file, or label more pairs.")
+        error.add_note(example)
+        raise error
+    say(f"{cause}. They count as mistakes. {example}")

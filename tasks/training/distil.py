@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from pairflow.bundles.bundle import Bundle
-from pairflow.cores import usable_cores
 from pairflow.features.inputs import Inputs
 from pairflow.features.mining import mine_pairs
 from pairflow.models.model import Examples
+from pairflow.process import usable_cores
 from pairflow.progress import Progress
 from pairflow.settings.candidates import Candidate
 from pairflow.tasks.corpus import with_corpus

@@ -7,7 +7,7 @@ import numpy as np
 from pairflow.evaluation.gate import Decision, cross_fitted, decide, seen_by
 from pairflow.pair_tasks.task import Predictions
 from pairflow.progress import Progress
-from pairflow.scoring.scorer import load_scorer
+from pairflow.scoring.scorer import Scorer
 from pairflow.tasks.parts import read_pairs, read_table
 from pairflow.tasks.training.package import measure_speed
 from pairflow.workspace import Workspace
@@ -17,7 +17,7 @@ def compare_bundles(
     workspace: Workspace, new: Path, present: Path, *, check_speed: bool
 ) -> Decision:
     artifacts, settings = workspace.artifacts, workspace.settings
-    scorers = {bundle: load_scorer(bundle, workspace.folder) for bundle in (new, present)}
+    scorers = {bundle: Scorer.load(bundle, workspace.folder) for bundle in (new, present)}
     if (task := scorers[present].task.name) != scorers[new].task.name:
         reason = f"the present model is for another task, {task}, whose scores have another form"
         return Decision(promote=False, reason=reason)
@@ -27,7 +27,9 @@ def compare_bundles(
 
     def predict(folder: Path) -> Predictions:
         scorer, bundle = scorers[folder], scorers[folder].bundle
-        plain = scorer.predict(table, Progress(f"gate, {bundle.manifest.name}", "pairs").watch)
+        plain = scorer.predict_labelled(
+            table, Progress(f"gate, {bundle.manifest.name}", "pairs").watch
+        )
         return cross_fitted(plain, valid.take(unseen), folder, bundle.calibration)
 
     least_speed = settings.train.min_pairs_per_second if check_speed else 0

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from pairflow.bundles.bundle import HEAVY_CHUNK_PAIRS
-from pairflow.cores import map_in_order
 from pairflow.features.inputs import Inputs
 from pairflow.models.model import Model
+from pairflow.process import map_in_order
 from pairflow.progress import Progress, watched
 from pairflow.storage.files import atomic_write, fingerprint
 from pairflow.tasks.examples import read_examples

@@ -13,7 +13,7 @@ from pairflow.tasks.exchange import Machine, receive, send
 from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import PARAMS_FILE, Workspace
 
-_INPUTS = "inputs.tar"
+_INPUTS = "inputs.zip"
 # Each of these folders is whole or absent: a candidate's result, and a model as it was trained.
 _RESULTS = ("artifacts/train/*", "artifacts/candidates/*/*")
 
@@ -57,7 +57,7 @@ def receive_result(workspace: Workspace, exchange: Folder, name: str) -> None:
 
 
 def _archive(name: str) -> str:
-    return f"results/{name}.tar"
+    return f"results/{name}.zip"
 
 
 def _results(folder: Path) -> set[str]:

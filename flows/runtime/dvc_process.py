@@ -1,21 +1,45 @@
-"""Mending what DVC cannot see: what a killed run leaves in its way, and corrupt bundles."""
+"""`dvc repro` in the current folder, after mending what DVC cannot see for itself."""
 
 import json
+import logging
+import os
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import psutil
+from dvc.dvcfile import Lockfile
+from dvc.exceptions import DvcException
+from dvc.lock import LockError
+from dvc.repo import Repo
+from dvc.stage.exceptions import StageCmdFailedError
 
+from pairflow.errors import InputError, PairflowError, disk_errors
+from pairflow.flows.runtime.processes import as_parent, end_with_parent, errors_handed_up, hand_up
 from pairflow.progress import say
 from pairflow.tasks.stages.fingerprint import train_again
 from pairflow.workspace import Workspace
 
 
-def recover(repo: Any, workspace: Workspace) -> None:
-    from dvc.dvcfile import Lockfile
-    from dvc.exceptions import DvcException
+def run_stages(workspace: Workspace) -> list[str]:
+    logging.getLogger("dvc").setLevel(logging.WARNING)
+    try:
+        with disk_errors(f"to {workspace.folder}"), Repo() as repo:
+            _recover(repo, workspace)
+            stages = repo.reproduce("dvc.yaml")
+    except DvcException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, LockError):
+            raise PairflowError(
+                "Another run of DVC is using this workspace. Wait for it."
+            ) from None
+        if isinstance(cause, StageCmdFailedError):
+            raise PairflowError(f"Training stopped: {cause}.") from None
+        raise InputError(f"DVC cannot run {workspace.folder / 'dvc.yaml'}: {cause}") from None
+    return [stage.name for stage in stages if stage.name != "fingerprint"]
 
+
+def _recover(repo: Repo, workspace: Workspace) -> None:
+    """From what a killed run leaves in DVC's way, and from corrupt bundles."""
     holders = Path(repo.tmp_dir, "rwlock")
     if holders.exists() and not _is_held(holders):
         holders.unlink()
@@ -71,3 +95,10 @@ def _ran_since(pid: int, time: float) -> bool:
         return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= time
     except psutil.NoSuchProcess:
         return False
+
+
+if __name__ == "__main__":
+    end_with_parent()
+    os.environ.update(as_parent())
+    with errors_handed_up():
+        hand_up(run_stages(Workspace(Path.cwd())))

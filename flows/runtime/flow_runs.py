@@ -1,10 +1,15 @@
-"""Running many tasks, a few at a time."""
+"""What flows share while they run: submitting their tasks, and telling how they ended."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from prefect import Flow
+from prefect.client.schemas import FlowRun, State
 from prefect.futures import PrefectFuture, as_completed
+
+from pairflow.progress import say
+from pairflow.registry.history import now
 
 Item = TypeVar("Item")
 
@@ -25,3 +30,10 @@ def submit_each(
             return
         future = next(as_completed(list(running)))
         yield running.pop(future), future
+
+
+def tell_outcome(flow: Flow, flow_run: FlowRun, state: State) -> None:
+    """One line for each scheduled run, since Prefect's own log is kept quiet."""
+    if flow_run.deployment_id:
+        cause = "" if state.is_completed() else f": {state.message}"
+        say(f"{now()} {flow.name} {str(state.name).lower()}{cause}")
