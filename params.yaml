@@ -131,6 +131,11 @@ registry:
   # How far a new model's validation metric may fall below the present one's, and replace it.
   tolerance: 0.0
 
+# The page that `train` and `report` write.
+report:
+  # en for English, or zh for Chinese. Null: Chinese if the questions are, else English.
+  language: null
+
 # Scheduled scoring.
 nightly:
   # The folder or s3:// prefix in which new pair files arrive.

@@ -1,6 +1,7 @@
 """A real browser, kept from making requests of its own."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -22,3 +23,24 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file at some width. It must log nothing, and request nothing but itself."""
+    pages, events = [], []
+
+    def visit(path, width=1200):
+        page = browser.new_page(viewport={"width": width, "height": 800}, has_touch=width < 500)
+        address = Path(path).as_uri()
+        page.on("console", lambda message: events.append(message.text))
+        page.on("pageerror", lambda error: events.append(error))
+        page.on("request", lambda request: request.url == address or events.append(request.url))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert not events

@@ -1,128 +1,154 @@
+"""What the report says. test_report_browser.py has how the page looks and behaves."""
+
+import html
 import json
-import shutil
+import re
+from pathlib import Path
+from string import Formatter
 
 import pandas as pd
 import pytest
 from workspaces import edit_params, pairflow
 
+from pairflow import load
+from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError
-from pairflow.evaluation.drift import Shift
-from pairflow.evaluation.leaderboard import read_leaderboard
 from pairflow.evaluation.mistakes import judge_pairs
+from pairflow.pair_tasks.catalog import task_named
 from pairflow.pair_tasks.match import Match
 from pairflow.pair_tasks.task import Predictions
+from pairflow.registry.promotion import promote
 from pairflow.report.page import VALIDATION_FILE, write_report
-from pairflow.report.validation import by_length, marked_mistakes
-from pairflow.scoring.manifests import RunManifest
-from pairflow.storage.folders import Folder
+from pairflow.report.texts import Texts, read_texts
+from pairflow.report.validation import by_length, contrast_checks, marked_mistakes
+from pairflow.tasks.stages import fingerprint
+from pairflow.text.contrasts import KINDS
 from pairflow.workspace import Workspace
 
-MARKUP = '</script><img src="x" onerror="document.title=1">{{ 7*7 }}花呗'
+TASKS = ("match", "rank", "classify", "regress")
 
 
-@pytest.fixture(scope="module")
-def eventful(trained, tmp_path_factory):
-    """A workspace with markup in every place that users' text reaches, and some nightly runs."""
-    folder = tmp_path_factory.mktemp("report")
-    shutil.copy(trained / "params.yaml", folder)
-    reports = shutil.copytree(trained / "reports", folder / "reports")
-    pairs = pd.read_parquet(reports / VALIDATION_FILE)
-    best = f"score:{read_leaderboard(Workspace(folder))[0]['name']}"
-    wrong = (pairs["label"] - pairs[best]).abs().idxmax()
-    pairs.loc[wrong, ["id", "text_a"]] = MARKUP
-    pairs.to_parquet(reports / VALIDATION_FILE)
-    (reports / "failures.json").write_text(json.dumps({"mix": MARKUP}))
-    for day, drift in ((1, {}), (2, {"positive_rate": (0.3, 0.9)})):
-        run = RunManifest(
-            run=str(day),
-            finished=f"2030-01-0{day}T02:00:00+00:00",
-            inbox=MARKUP,
-            output=MARKUP,
-            model_version="1",
-            model_digest="",
-            rows=1234 * day,
-            files=1,
-            unchanged=0,
-            failures={MARKUP: MARKUP},
-            drift={
-                name: Shift(reference=then, current=now, distance=now - then, marked=True)
-                for name, (then, now) in drift.items()
-            },
-        )
-        Folder.at(str(folder / "scores")).write(run.name, run.to_bytes())
-    for run in (
-        RunManifest(run="0", finished="2029-12-31T02:00:00+00:00", error=f"No model. {MARKUP}"),
-        RunManifest(run="3", finished="2030-01-03T02:00:00+00:00"),
-    ):
-        Folder.at(str(folder / "scores")).write(run.name, run.to_bytes())
-    return Workspace(folder)
+def set_language(folder, language):
+    """In a params.yaml of the first release, which has no such section."""
+    with (folder / "params.yaml").open("a") as file:
+        file.write(f"\nreport: {{language: {language}}}\n")
 
 
-@pytest.fixture(scope="module")
-def page(eventful, browser):
-    """The report in a browser. It must log nothing, and request nothing but itself."""
-    address = (eventful.folder / write_report(eventful)).as_uri()
-    page, events = browser.new_page(), []
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", lambda error: events.append(error))
-    page.on("request", lambda request: events.append(request.url))
-    page.goto(address)
-    yield page
-    assert events == [address]
+def words_of(folder):
+    page = Path(write_report(Workspace(folder))).read_text(encoding="utf-8")
+    body = page[page.index("<body>") : page.index("<script")]
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", body)).split())
 
 
-def test_every_chart_is_drawn(page):
-    charts = page.locator("[id^=chart-]").all()
-    assert len(charts) == 10
-    assert all(chart.locator(".trace path").count() for chart in charts)
-
-
-def test_the_slider_starts_at_the_models_threshold_and_moves_the_matrix(page, eventful):
-    def counts():
-        return [int(text) for text in page.locator("[data-count]").all_inner_texts()]
-
-    best = read_leaderboard(eventful)[0]
-    hits, misses, false_alarms, rejections = start = counts()
-    assert (false_alarms, misses) == (best["false_positives"], best["false_negatives"])
-    page.press("#slider", "Home")
-    assert counts() == [hits + misses, 0, false_alarms + rejections, 0]
-    page.click("#reset")
-    assert counts() == start
-
-
-def test_wrong_pairs_can_be_searched_and_their_text_stays_text(page):
-    rows = page.locator("#mistakes tbody tr:visible")
-    assert rows.count() > 1
-    page.fill("#search", "ONERROR 花呗")
-    assert rows.count() == 1
-    assert rows.locator("td").all_inner_texts()[:2] == [MARKUP, MARKUP]
-    assert page.locator("img").count() == 0
-
-
-def test_nightly_runs_show_their_volume_and_marked_drift(page):
-    latest = page.locator("#nightly tbody tr").first
-    assert "2,468" in latest.inner_text()
-    assert latest.locator(".bad").last.inner_text().split() == ["90.0%", "30.0%"]
-    assert "No model." in page.locator("#nightly tbody tr").last.inner_text()
+@pytest.fixture
+def english(released_workspace):
+    set_language(released_workspace, "en")
+    return released_workspace
 
 
 def test_training_writes_the_report_and_so_does_the_command(trained, tmp_path):
     pairflow(trained, "report", tmp_path / "page.html")
-    for path in (trained / "reports" / "report.html", tmp_path / "page.html"):
-        assert "The best candidate is" in path.read_text(encoding="utf-8")
+    assert "<b>正在使用：" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "排行榜" in (trained / "reports" / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_bucket_that_cannot_be_read_is_a_note_on_the_page(trained_copy, bucket):
-    edit_params(trained_copy, nightly={"output": f"{bucket}-missing/scores"})
-    written = trained_copy / write_report(Workspace(trained_copy))
-    assert "The runs could not be read" in written.read_text(encoding="utf-8")
+def test_the_top_names_the_model_in_use_as_the_registry_changes(english):
+    assert "In use: boosted_trees, version 1. It is the best" in words_of(english)
+    promote(Workspace(english), 3)
+    words = words_of(english)
+    assert "no longer in use. It is boosted_trees, version 1" in words
+    assert "In use: tfidf, version 3." in words
 
 
-def test_refusals_say_what_to_do(trained, tmp_path):
+def test_a_model_with_the_same_figure_at_another_threshold_is_not_the_winner(english):
+    path = english / "reports" / "leaderboard.json"
+    best, *others = json.loads(path.read_bytes())
+    path.write_text(json.dumps([best | {"threshold": 0.5}, *others]))
+    assert "The model on this page is not in use" in words_of(english)
+
+
+@pytest.mark.parametrize(
+    ("f1", "interval", "verdict"),
+    [
+        (0.6, [0.51, 0.7], "It clearly beats"),
+        (0.6, [0.5, 0.7], "It does not clearly beat"),
+        (0.5, [0.4, 0.6], "It does not beat"),
+    ],
+)
+def test_the_top_compares_with_the_trivial_answer(english, f1, interval, verdict):
+    path = english / "reports" / "leaderboard.json"
+    entries = json.loads(path.read_bytes())
+    entries[0]["valid"]["f1"], entries[0]["intervals"]["valid"]["f1"] = f1, interval
+    path.write_text(json.dumps(entries))
+    # 48 of the 142 pairs are the same, so always saying so has an F1 of 96 / 190.
+    assert re.search(rf"{verdict} a trivial answer.*? {f1:.3f},? against 0.505", words_of(english))
+
+
+def test_a_registry_that_cannot_be_read_is_a_note_on_the_page(english):
+    (english / "registry" / "mlflow.db").write_bytes(b"no database" * 100)
+    words = words_of(english)
+    assert "Which model is in use is not known" in words and "Restore mlflow.db" in words
+    assert "The checks could not be run" in words
+
+
+def test_a_bucket_that_cannot_be_read_is_a_note_on_the_page(english, bucket):
+    edit_params(english, nightly={"output": f"{bucket}-missing/scores"})
+    assert "The runs could not be read" in words_of(english)
+
+
+def test_refusals_say_what_to_do(released_workspace, tmp_path):
     with pytest.raises(InputError, match=r"ends in \.html"):
-        write_report(Workspace(trained), str(tmp_path / "pairs.tsv"))
+        write_report(Workspace(released_workspace), str(tmp_path / "pairs.tsv"))
     with pytest.raises(InputError, match="pairflow train"):
         write_report(Workspace(tmp_path))
+
+
+def test_the_language_follows_the_data_and_its_setting_reruns_no_stage(released_workspace):
+    def fingerprints():
+        fingerprint.run(Workspace(released_workspace))
+        return {path: path.read_bytes() for path in released_workspace.glob("*/fingerprints/*")}
+
+    reports = released_workspace / "reports"
+    chinese, before = words_of(released_workspace), fingerprints()
+    assert "正在使用" in chinese and not re.search("[a-z]{3,} [a-z]+ [a-z]{3,}", chinese)
+    pairs = pd.read_parquet(reports / VALIDATION_FILE)
+    pairs.assign(text_a="Where is it?", text_b="How?").to_parquet(reports / VALIDATION_FILE)
+    assert not re.search("[一-鿿]", words_of(released_workspace))
+    set_language(released_workspace, "zh")
+    assert "正在使用" in words_of(released_workspace)
+    assert fingerprints() == before != {}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_neither_language_lacks_a_text_or_a_value_in_one(task):
+    def blanks(language):
+        texts = {
+            key: text.get(task, text.get("other")) if isinstance(text, dict) else text
+            for key, text in read_texts(language).items()
+        }
+        return {
+            key: {part[1:3] for part in Formatter().parse(text) if part[1]}
+            for key, text in texts.items()
+            if text
+        }
+
+    assert blanks("en") == blanks("zh")
+    metrics = set(task_named(task).metrics) - {"calibration_error"}
+    named = [*metrics, *(f"meaning {m}" for m in metrics), *(f"contrast {k}" for k in KINDS)]
+    assert [key for key in named if key not in Texts("zh", task)] == []
+
+
+def test_contrast_checks_count_what_the_model_says_and_spare_a_heavy_one(released):
+    pairs = pd.read_parquet(released / "workspace" / "reports" / VALIDATION_FILE)
+    light, heavy = (released / "bundles" / name for name in ("tfidf", "cross_encoder"))
+    checks = {check["kind"]: check for check in contrast_checks(pairs, Bundle.load(light))}
+    # Counting shared characters overlooks a greeting, and a negation too.
+    assert (checks["greeting"]["right"], checks["greeting"]["pairs"]) == (50, 50)
+    assert checks["negation"]["right"] == 0 < checks["negation"]["pairs"]
+    example = checks["negation"]["examples"][0]
+    scored = load(light).score([(example["text_a"], example["text_b"])])
+    assert scored["score"][0] == pytest.approx(example["score"])
+    assert max(check["pairs"] for check in contrast_checks(pairs, Bundle.load(heavy))) == 10
 
 
 def scored(*pairs):

@@ -1,6 +1,12 @@
-const { figures, outcomes, threshold } = JSON.parse(
-  document.getElementById("report-data").textContent,
-);
+const { figures, stops } = JSON.parse(document.getElementById("report-data").textContent);
+
+// On a narrow screen each row becomes a card, in which every cell names its column.
+for (const { parentElement: table, rows: [head] } of document.querySelectorAll("thead")) {
+  table.classList.add("cards");
+  for (const cell of table.querySelectorAll("td:not([colspan])")) {
+    cell.dataset.column = head.cells[cell.cellIndex].textContent;
+  }
+}
 
 for (const [name, { data, layout }] of Object.entries(figures)) {
   const place = document.getElementById(`chart-${name}`);
@@ -23,7 +29,7 @@ function filterMistakes() {
     row.hidden = !(wanted && words.every((word) => text.includes(word)));
   }
   const shown = mistakes.filter(({ row }) => !row.hidden).length;
-  document.getElementById("shown").textContent = `${shown.toLocaleString("en")} shown`;
+  document.getElementById("shown").textContent = shown.toLocaleString("en");
 }
 
 search.addEventListener("input", filterMistakes);

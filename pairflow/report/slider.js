@@ -1,12 +1,18 @@
 const slider = document.getElementById("slider");
 
 function showOutcome() {
-  const outcome = outcomes[slider.valueAsNumber];
+  const outcome = stops[slider.valueAsNumber];
   for (const cell of document.querySelectorAll("[data-count]")) {
     cell.textContent = outcome[cell.dataset.count].toLocaleString("en");
   }
   for (const cell of document.querySelectorAll("[data-figure]")) {
     cell.textContent = outcome[cell.dataset.figure].toFixed(3);
+  }
+  document.getElementById("own").hidden = Boolean(outcome.lines);
+  document.getElementById("recipe").hidden = !outcome.lines;
+  document.getElementById("lines").textContent = outcome.lines ?? "";
+  for (const note of document.querySelectorAll("[data-stop]")) {
+    note.hidden = note.dataset.stop !== slider.value;
   }
   slider.ariaValueText = outcome.threshold.toFixed(3);
   const x = outcome.threshold;
@@ -15,7 +21,7 @@ function showOutcome() {
 }
 
 function resetSlider() {
-  slider.value = outcomes.findIndex((outcome) => outcome.threshold === threshold);
+  slider.value = stops.findIndex((stop) => !stop.lines);
   showOutcome();
 }
 

@@ -7,25 +7,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pairflow.bundles.bundle import Bundle
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
-from pairflow.evaluation.mistakes import wrong_pairs
-from pairflow.metrics.measures import confusion, measure_binary
+from pairflow.evaluation.mistakes import judge_pairs, wrong_pairs
+from pairflow.evaluation.trivial import trivial_metrics
+from pairflow.metrics.measures import measure_binary
+from pairflow.pair_tasks.task import Predictions, Task
+from pairflow.text.contrasts import make_contrasts
 from pairflow.text.normalise import normalise
 from pairflow.text.tokenizer import Tokenizer
 
-METRICS = ("f1", "precision", "recall")
+METRICS = ("precision", "recall", "f1")
 _SLICES = 5
+_CONTRAST_SOURCES = 2_500
+_CONTRASTS, _HEAVY_CONTRASTS, _CONTRAST_EXAMPLES = 50, 10, 3  # of each kind
 _characters = Tokenizer(MAX_TEXT_CHARACTERS).characters
 
 
-def outcomes_by_threshold(pairs: pd.DataFrame, own: float) -> list[dict[str, float]]:
-    """The slider's stops: every hundredth, and the model's own threshold."""
-    labels, scores = pairs["label"].to_numpy(), pairs["score"].to_numpy()
+def trivial_figures(pairs: pd.DataFrame, kind: type[Task]) -> dict[str, float]:
+    task = kind.fit(pairs["label"])
+    targets, questions = task.targets(pairs["label"]), pairs["text_a"].map(normalise).factorize()[0]
+    return trivial_metrics(Predictions(task, targets, questions, scores=targets))
+
+
+def contrast_checks(pairs: pd.DataFrame, bundle: Bundle) -> list[dict[str, Any]]:
+    """For each kind of made-up pair, how many the model gets right, and its worst examples."""
+    questions = pairs.sample(min(len(pairs), _CONTRAST_SOURCES), random_state=0)
+    per_kind = _HEAVY_CONTRASTS if bundle.is_heavy else _CONTRASTS
+    made = make_contrasts([*questions["text_a"], *questions["text_b"]], per_kind, seed=0)
+    texts = bundle.prepare(made["text_a"].tolist(), made["text_b"].tolist())
+    labels, scores = bundle.task.targets(made["label"]), bundle.scores(texts)
+    predictions = Predictions(bundle.task, labels, texts.a, scores, bundle.calibration.threshold)
+    judged = judge_pairs(made, predictions)
     return [
-        {"threshold": threshold}
-        | dict(zip(("tn", "fp", "fn", "tp"), confusion(labels, scores >= threshold), strict=True))
-        | {name: measure_binary(name, labels, scores, threshold) for name in (*METRICS, "accuracy")}
-        for threshold in sorted({own, *(step / 100 for step in range(101))})
+        {
+            "kind": kind,
+            "label": rows["label"].iloc[0],
+            "pairs": len(rows),
+            "right": (rows["mistake"] == "").sum(),
+            "examples": _marked(rows.sort_values("gap", ascending=False)[:_CONTRAST_EXAMPLES]),
+        }
+        for kind, rows in judged.groupby("kind", sort=False)
     ]
 
 
@@ -54,10 +76,14 @@ def by_overlap(pairs: pd.DataFrame, threshold: float | None) -> list[dict[str, A
 
 
 def marked_mistakes(pairs: pd.DataFrame, most: int) -> list[dict[str, Any]]:
+    return _marked(wrong_pairs(pairs)[:most])
+
+
+def _marked(pairs: pd.DataFrame) -> list[dict[str, Any]]:
     """Each text becomes runs of (characters, whether the other question lacks them)."""
     return [
         row | {"a": _mark(row["text_a"], row["text_b"]), "b": _mark(row["text_b"], row["text_a"])}
-        for row in wrong_pairs(pairs)[:most].to_dict("records")
+        for row in pairs.to_dict("records")
     ]
 
 

@@ -11,6 +11,7 @@ from pairflow.settings.operations import (
     RegistrySettings,
 )
 from pairflow.settings.reading import ReadSettings
+from pairflow.settings.report import ReportSettings
 from pairflow.settings.schedule import ScheduleSettings
 from pairflow.settings.section import Section
 from pairflow.settings.stages import (
@@ -40,5 +41,6 @@ class Settings(Section):
     train: TrainSettings = Field(default_factory=TrainSettings)
     compute: ComputeSettings = Field(default_factory=ComputeSettings)
     registry: RegistrySettings = Field(default_factory=RegistrySettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
