@@ -18,12 +18,13 @@ from services import mlflow_server
 from workspaces import edit_params
 
 from pairflow import load
-from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.manifest import CorruptBundleError, Manifest
 from pairflow.errors import InputError, PairflowError
 from pairflow.registry import store
 from pairflow.registry.promotion import promote
 from pairflow.registry.refs import resolve_ref
 from pairflow.registry.registry import open_registry
+from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 PAIRS = pd.DataFrame({"text_a": ["怎么还款", "取消订单"], "text_b": ["如何还钱", "发票在哪"]})
@@ -153,6 +154,24 @@ def test_an_older_registry_is_copied_and_upgraded(released_workspace):
     with open_registry(Workspace(released_workspace)) as registry:
         assert len(registry.history()) == 5
     assert (released_workspace / f"registry/mlflow-{older}.db").read_bytes() == before
+
+
+def test_a_bundle_on_s3_is_downloaded_for_a_check_only_once_it_has_changed(
+    released, released_workspace, bucket, monkeypatch
+):
+    edit_params(released_workspace, registry={"bundles": bucket, "model_name": "other"})
+    bundle = released / "bundles/boosted_trees"
+    with open_registry(Workspace(released_workspace)) as registry:
+        stored = Folder((version := registry.register(bundle)).source)
+        for _ in range(2):
+            with monkeypatch.context() as patch:
+                patch.setattr(Folder, "fetch", None)
+                registry.verify(version)
+            name = next(iter(Manifest.verify(bundle).checksums))
+            stored.write(name, stored.read(name)[::-1])
+            with pytest.raises(CorruptBundleError):
+                registry.verify(version)
+            registry.register(bundle)
 
 
 def test_mlflow_loads_from_a_server_and_s3(released, released_workspace, bucket, monkeypatch):

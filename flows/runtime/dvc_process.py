@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import tempfile
 from pathlib import Path
 
 import psutil
@@ -57,22 +56,15 @@ def _recover(repo: Repo, workspace: Workspace) -> None:
 def _find_corrupt_bundle(workspace: Workspace) -> str | None:
     """Among those that training can replace: the last run's, and those that have an alias."""
     from pairflow.bundles.manifest import CorruptBundleError, Manifest
-    from pairflow.bundles.transfer import cached_bundle
     from pairflow.registry.registry import open_registry
-    from pairflow.storage.folders import Folder
 
     try:
         bundles = workspace.artifacts.glob("train/*/bundle")
         latest = {Manifest.verify(bundle).digest for bundle in bundles}
         with open_registry(workspace) as registry:
             for version in registry.versions():
-                if not version.aliases and version.digest not in latest:
-                    continue
-                if (source := Folder.at(version.source)).is_remote:  # not its local copy
-                    with tempfile.TemporaryDirectory(dir=workspace.runtime) as empty:
-                        cached_bundle(source, version.digest, Path(empty))
-                else:
-                    Manifest.verify(registry.bundle_folder(version))
+                if version.aliases or version.digest in latest:
+                    registry.verify(version)
     except CorruptBundleError as error:
         return f"The bundle {error.folder} is corrupt: {error.cause}"
     return None

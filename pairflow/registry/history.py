@@ -1,5 +1,6 @@
 """The record of each time that an alias moved, or was kept from moving."""
 
+import json
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -9,6 +10,7 @@ from pairflow.errors import InputError
 from pairflow.evaluation.gate import Decision
 
 FORMAT_VERSION = 1
+Action = Literal["promoted", "refused", "rolled back"]
 
 
 def now() -> str:
@@ -18,7 +20,7 @@ def now() -> str:
 class Event(BaseModel):
     format_version: int = FORMAT_VERSION
     time: str = Field(default_factory=now)
-    action: Literal["promoted", "refused", "rolled back"]
+    action: Action
     alias: str
     version: int
     previous: int | None
@@ -27,12 +29,8 @@ class Event(BaseModel):
     gate: Decision | None = None
 
 
-class _Versioned(BaseModel):
-    format_version: int
-
-
 def parse_event(text: str) -> Event:
-    if (version := _Versioned.model_validate_json(text).format_version) != FORMAT_VERSION:
+    if (version := json.loads(text)["format_version"]) != FORMAT_VERSION:
         raise InputError(
             f"The registry's history has format {version}, and this pairflow reads format "
             f"{FORMAT_VERSION}. Upgrade pairflow."

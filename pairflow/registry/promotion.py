@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError
-from pairflow.registry.history import Event, earlier_versions
+from pairflow.registry.history import Action, Event, earlier_versions
 from pairflow.registry.refs import bundle_at
-from pairflow.registry.registry import open_registry
-from pairflow.registry.versions import ALIASES
+from pairflow.registry.registry import Registry, open_registry
+from pairflow.registry.versions import ALIASES, Version
 from pairflow.workspace import Workspace
 
 
@@ -17,19 +17,8 @@ def promote(workspace: Workspace, ref: str | int | Path, alias: str = "champion"
     with open_registry(workspace) as registry, registry.locked():
         path = bundle_at(ref)
         version = registry.register(path) if path else registry.find(str(ref))
-        Bundle.load(registry.bundle_folder(version))
-        if alias in version.aliases:
-            return None
-        present = registry.holder(alias)
-        event = Event(
-            action="promoted",
-            alias=alias,
-            version=version.number,
-            previous=present.number if present else None,
-            reason="by hand",
-        )
-        registry.record(event)
-        return event
+        event = _move(registry, alias, version, "promoted")
+        return event if event.previous != event.version else None
 
 
 def rollback(workspace: Workspace, alias: str = "champion") -> Event:
@@ -43,17 +32,18 @@ def rollback(workspace: Workspace, alias: str = "champion") -> Event:
                 f"{alias} has no version before {present.number} to return to. "
                 "Choose one with `pairflow models promote VERSION`."
             )
-        version = registry.find(str(earlier[-1]))
-        Bundle.load(registry.bundle_folder(version))
-        event = Event(
-            action="rolled back",
-            alias=alias,
-            version=version.number,
-            previous=present.number,
-            reason="by hand",
-        )
+        return _move(registry, alias, registry.find(str(earlier[-1])), "rolled back")
+
+
+def _move(registry: Registry, alias: str, version: Version, action: Action) -> Event:
+    Bundle.load(registry.bundle_folder(version))
+    previous = present.number if (present := registry.holder(alias)) else None
+    event = Event(
+        action=action, alias=alias, version=version.number, previous=previous, reason="by hand"
+    )
+    if previous != version.number:
         registry.record(event)
-        return event
+    return event
 
 
 def _check_alias(alias: str) -> None:

@@ -1,5 +1,7 @@
 """Runs, versions, aliases and their history in MLflow, with the bundles in a folder or on S3."""
 
+import hashlib
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ from mlflow.entities import Metric, Param
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from pairflow.bundles.manifest import Manifest
-from pairflow.bundles.transfer import holds_bundle, upload_bundle
+from pairflow.bundles.transfer import cached_bundle, holds_bundle, upload_bundle
 from pairflow.progress import say
 from pairflow.registry.history import Event, parse_event, took_effect
 from pairflow.registry.store import connect, store_errors
@@ -79,7 +81,10 @@ class Registry:
         manifest = Manifest.verify(bundle)
         stored = self._bundles / manifest.digest
         with self.locked():
-            if stored.is_remote or not holds_bundle(Path(stored.location), manifest.digest):
+            if stored.is_remote:
+                upload_bundle(bundle, stored)
+                self._checked_mark(stored).touch()
+            elif not holds_bundle(Path(stored.location), manifest.digest):
                 upload_bundle(bundle, stored)
             if known := [each for each in self.versions() if each.digest == manifest.digest]:
                 return known[0]
@@ -128,6 +133,20 @@ class Registry:
 
     def bundle_folder(self, version: Version) -> Path:
         return version.bundle_folder(self._workspace)
+
+    def verify(self, version: Version) -> None:
+        """Checks the stored bundle, which on S3 is downloaded only if it has changed."""
+        if not is_remote(version.source):
+            Manifest.verify(self.bundle_folder(version))
+        elif not (mark := self._checked_mark(stored := Folder(version.source))).exists():
+            with tempfile.TemporaryDirectory(dir=mark.parent) as empty:
+                cached_bundle(stored, version.digest, Path(empty))
+            mark.touch()
+
+    def _checked_mark(self, stored: Folder) -> Path:
+        """A file that exists if these objects, with these ETags, are known to be sound."""
+        (marks := self._workspace.runtime / "checked-bundles").mkdir(parents=True, exist_ok=True)
+        return marks / hashlib.sha256(ascii((stored, stored.entries())).encode()).hexdigest()
 
     def _model(self) -> RegisteredModel | None:
         if not self._client.search_registered_models(f"name = '{self._name}'"):
