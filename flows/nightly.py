@@ -10,7 +10,7 @@ from prefect import Task, flow, get_run_logger, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
-from prefect.runtime import flow_run, task_run
+from prefect.runtime import deployment, flow_run, task_run
 from prefect.states import State
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
@@ -22,6 +22,7 @@ from pairflow.flows.runtime.processes import end_with_parent
 from pairflow.nightly import runs
 from pairflow.nightly.inbox import Places
 from pairflow.nightly.shard import Outcome, Pending, Run, into_shards
+from pairflow.notify import notify
 from pairflow.progress import Progress, say
 from pairflow.scoring.manifests import RunManifest
 from pairflow.storage.lease import LeaseLostError
@@ -59,6 +60,10 @@ def nightly_flow(
             return held.enter_context(steps.start_run(workspace, places))
 
         run = step(take_turn)
+        record.run = run.name
+        # `pairflow schedule` tells of its own runs' crashes.
+        if step(runs.record_start, workspace, places, record) and not deployment.get_id():
+            notify(workspace, "nightly crashed", "The last run was killed. This one does the rest.")
         pinned = step(steps.pin_model, workspace, model or workspace.settings.nightly.model)
         run, pending = step(steps.plan_run, workspace, run, pinned, rescore, record)
         if pending:

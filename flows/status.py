@@ -14,7 +14,7 @@ from pairflow.nightly import runs
 from pairflow.nightly.inbox import Places, read_backlog
 from pairflow.registry.refs import list_versions
 from pairflow.registry.versions import Version, find_version
-from pairflow.scoring.manifests import RunManifest, list_runs
+from pairflow.scoring.manifests import RunManifest, last_run, list_runs
 from pairflow.storage.lease import is_locked
 from pairflow.tasks.nightly import NIGHTLY_LOCK
 from pairflow.workspace import Workspace
@@ -78,7 +78,11 @@ def _check_training(workspace: Workspace, status: Status) -> Iterator[str]:
 
 def _check_nightly(workspace: Workspace, status: Status) -> Iterator[str]:
     places = Places.of(workspace)
-    status.last_nightly = last = next(reversed(runs.earlier_runs(workspace, places)), None)
+    # A run that has not ended is known to be dead only on its own machine, by its lock.
+    ended_here = None if "nightly" in status.running else last_run(workspace)
+    earlier = runs.earlier_runs(workspace, places)
+    ended = [run for run in earlier if run.error != runs.UNFINISHED or run == ended_here]
+    status.last_nightly = last = ended[-1] if ended else None
     if last and last.error:
         yield f"The last nightly run failed: {last.error}"
     if not (last or places.inbox.is_remote or places.inbox.entries(lambda *_: None)):

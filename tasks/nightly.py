@@ -18,7 +18,7 @@ from pairflow.nightly.output import align_output
 from pairflow.nightly.runs import earlier_runs, new_run_name, without_user_text
 from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending, shard_name
 from pairflow.pair_tasks.catalog import load_task
-from pairflow.progress import say
+from pairflow.progress import say, say_passed_over
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.manifests import RunManifest, printable
 from pairflow.scoring.scorer import Scorer
@@ -83,10 +83,11 @@ def align(workspace: Workspace, run: Run, model: PinnedModel) -> tuple[Run, Surv
 def plan_run(
     workspace: Workspace, run: Run, model: PinnedModel, rescore: bool, record: RunManifest
 ) -> tuple[Run, list[Pending]]:
-    record.run, record.model_version, record.model_digest = run.name, model.version, model.digest
+    record.model_version, record.model_digest = model.version, model.digest
     run, survey = align(workspace, run, model)
     pending = find_pending(survey, model.digest if rescore else None)
-    record.unchanged = len(survey.files) - len(pending)
+    record.unchanged, record.passed_over = len(survey.files) - len(pending), survey.passed_over
+    say_passed_over(run.places.inbox_name, survey.passed_over)
     # A run that was killed told nobody of the files that had failed in it.
     told = max((r.run for r in earlier_runs(workspace, run.places) if not r.error), default="")
     failed = survey.read(each for each in survey.current() if each.failed).values()
@@ -135,6 +136,5 @@ def add_outcome(
 
 @lru_cache(maxsize=1)
 def _load(model: PinnedModel) -> tuple[Scorer, Reference]:
-    return Scorer(Bundle.load(model.folder), model.folder, model.version), Reference.load(
-        model.folder
-    )
+    scorer = Scorer(Bundle.load(model.folder), model.folder, model.version)
+    return scorer, Reference.load(model.folder)

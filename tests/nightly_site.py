@@ -7,7 +7,7 @@ import pandas as pd
 from workspaces import edit_params
 
 from pairflow.nightly.inbox import Places
-from pairflow.nightly.runs import save_record
+from pairflow.nightly.runs import record_start, save_record
 from pairflow.sample import NEW_PAIRS
 from pairflow.scoring.manifests import RunManifest, list_manifests
 from pairflow.tasks import nightly as steps
@@ -44,6 +44,8 @@ class Site:
         """Far quicker than the flow."""
         workspace, record = self.workspace, RunManifest()
         with steps.start_run(workspace, places := Places.of(workspace)) as run:
+            record.run = run.name
+            record_start(workspace, places, record)
             run, pending = steps.plan_run(workspace, run, model, rescore, record)
             if pending:
                 scorer = steps.load_for(run, model, lambda rows: None)

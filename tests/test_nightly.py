@@ -16,6 +16,7 @@ from pairflow import load
 from pairflow.bundles.transfer import upload_bundle
 from pairflow.data import reader
 from pairflow.errors import InputError, PairflowError
+from pairflow.flows.status import read_status
 from pairflow.nightly import runs, shard
 from pairflow.nightly.inbox import Places, Survey
 from pairflow.sample import PAIRS
@@ -193,6 +194,33 @@ def test_wrong_places_fail_at_once_and_are_recorded(on_s3, monkeypatch, capsys, 
     assert "warning" not in capsys.readouterr().err
 
 
+def test_the_wait_for_a_lock_is_not_repeated(local, monkeypatch, capsys):
+    monkeypatch.setattr(lease, "WAIT_SECONDS", 0)
+    held = lease.hold_lease(local.output, local.workspace.runtime)
+    with held, pytest.raises(PairflowError, match="Gave up"):
+        local.run()
+    assert capsys.readouterr().err.count("Waiting for another") == 1
+
+
+def test_a_killed_run_leaves_a_record_which_status_and_the_next_run_tell(local, webhook):
+    def problems(workspace=local.workspace):
+        return read_status(workspace).problems
+
+    local.inbox.write("a.tsv", pairs_file(0, 2))
+    arrival = local.run().last_arrival
+    with steps.start_run(local.workspace, places := Places.of(local.workspace)) as run:
+        runs.record_start(local.workspace, places, RunManifest(run=run.name))
+        assert not problems()
+    assert "was killed" in problems()[0]
+    elsewhere = shutil.copytree(local.folder, local.folder.parent / "elsewhere")
+    shutil.rmtree(elsewhere / ".pairflow")
+    assert not problems(Workspace(elsewhere))  # from there it may still be running
+    assert (local.run().last_arrival, problems()) == (arrival, [])
+    local.run()
+    assert [bool(run.error) for run in list_runs(local.workspace)] == [False, True, False, False]
+    assert [message["title"] for message in webhook] == ["pairflow: nightly crashed"]
+
+
 def test_a_prefect_server_that_is_down_is_named_without_its_password(
     released_workspace, monkeypatch
 ):
@@ -222,7 +250,7 @@ def test_more_keys_than_one_listing_holds(bucket):
     inbox, output = Folder.at(f"{bucket}/in"), Folder.at(f"{bucket}/in/out")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: inbox.write(f"{number:04}", b""), range(1003)))
-    done = FileManifest(input="1001", stamp=inbox.entries()[1001].stamp)
+    done = FileManifest(inbox="in", input="1001", stamp=inbox.entries()[1001].stamp)
     output.write(done.name, done.to_bytes())
     pending = shard.find_pending(Survey.take(Places(inbox, output, "in")), None)
     assert [len(pending), pending[-1].entry.name] == [1002, "1002"]

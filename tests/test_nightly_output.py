@@ -133,7 +133,7 @@ def test_random_histories_give_each_row_once(site, model, seed):
             site.edit(format=history.chance.choice(FORMATS))
         expected, known = history.expected(), {(m, n) for m, n in site.rows()}
         if history.chance.random() < 0.5:
-            with killed_at(history.chance.randrange(12)):
+            with killed_at(history.chance.randrange(2, 14)):
                 site.run_steps(model)
             assert set(site.rows()) <= known | set(expected)
         site.run_steps(model)
@@ -218,7 +218,7 @@ def test_a_bad_file_fails_once_and_keeps_the_earlier_scores(site, model, bad, ca
 @on_disk
 def test_a_failure_in_a_killed_run_is_told_by_the_next(site, model):
     site.inbox.write("a.tsv", b"")
-    with killed_at(1):
+    with killed_at(3):  # after the run's two records and its journal
         site.run_steps(model)
     assert [list(site.run_steps(model).failures) for _ in range(2)] == [["a.tsv"], []]
 
@@ -267,13 +267,13 @@ def test_a_deleted_manifest_has_its_file_scored_again_and_deleted_scores_do_not(
 
 
 @on_disk
-def test_what_cannot_be_listed_or_fetched_holds_up_no_other_file(site, model, monkeypatch):
-    for number, name in enumerate(["archived", "good", "lost+found/x"]):
+def test_what_cannot_be_listed_or_fetched_holds_up_no_other_file(site, model, monkeypatch, capsys):
+    for number, name in enumerate(["archived", "good", "closed/x", "lost+found/x"]):
         site.inbox.write(name, pairs_file(number, number + 1))
     scandir, fetch = os.scandir, Folder.fetch
 
     def refuse_listing(path):
-        if str(path).endswith("lost+found"):
+        if str(path).endswith(("closed", "lost+found")):
             raise PermissionError(13, "Permission denied", path)
         return scandir(path)
 
@@ -285,9 +285,26 @@ def test_what_cannot_be_listed_or_fetched_holds_up_no_other_file(site, model, mo
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", refuse_listing)
         patch.setattr(Folder, "fetch", refuse_fetching)
-        assert set(site.run_steps(model).failures) == {"archived", "lost+found"}
+        run = site.run_steps(model)
+        assert set(read_backlog(site.workspace).failed) == {"closed"}
+    assert set(run.failures) == {"archived", "closed"}
+    assert "lost+found" in run.passed_over[0] and run.passed_over[0] in capsys.readouterr().err
     assert site.rows() == rows_of("good", 1, 2)
-    assert site.run_steps(model).files == 2
+    assert site.run_steps(model).files == 3
+
+
+@on_disk
+def test_files_move_and_change_in_a_renamed_inbox_as_in_any_other(site, model, tmp_path):
+    site.inbox.write("a", pairs_file(0, 2))
+    site.inbox.write("b", pairs_file(2, 4))
+    site.run_steps(model)
+    site.inbox = Folder(str((tmp_path / "root/inbox").rename(tmp_path / "root/incoming")))
+    site.edit(inbox=site.inbox.location)
+    assert site.run_steps(model).files == 0
+    site.move("a", "done/a")
+    site.inbox.write("b", pairs_file(4, 6))
+    assert not site.run_steps(model).failures
+    assert site.rows() == rows_of("b", 4, 6) + rows_of("done/a", 0, 2)
 
 
 @on_disk

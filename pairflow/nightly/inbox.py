@@ -74,6 +74,7 @@ class Survey:
     files: dict[str, Entry] = field(default_factory=dict)
     """By `output_name`."""
     unreadable: dict[str, str] = field(default_factory=dict)
+    passed_over: list[str] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
     found_again: dict[Listed, Seen] = field(default_factory=dict)
     """The manifests whose input was touched, moved or packed."""
@@ -109,7 +110,8 @@ class Survey:
 
     def current(self) -> set[Listed]:
         """The manifests of files that are as they were."""
-        stamps = {(key, short_hash(entry.stamp)) for key, entry in self.files.items()}
+        inbox = self.places.inbox_name
+        stamps = {(key, short_hash(inbox + entry.stamp)) for key, entry in self.files.items()}
         return {each for each in self.listed if (each.key, each.stamp) in stamps}
 
     def _list_inbox(self) -> None:
@@ -124,7 +126,9 @@ class Survey:
             return not _NOT_AN_INPUT.search(name) and not output.holds(inbox.locate(name))
 
         def report(name: str, cause: str) -> None:
-            if is_input(name):
+            if name.rpartition("/")[2] == "lost+found":  # on every ext4 mount, and only root's
+                self.passed_over.append(f"the folder {printable(name)}, which cannot be listed")
+            elif is_input(name):
                 self.unreadable[printable(name)] = f"it cannot be listed: {cause}."
 
         self.files = {output_name(e.name): e for e in inbox.entries(report) if is_input(e.name)}

@@ -15,6 +15,7 @@ from pairflow.scoring.manifests import LAST_RUN, RunManifest, last_run, list_run
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
+UNFINISHED = "The run was killed, unless it is still under way. The next one does the rest."
 _FAILURES_SHOWN = 10
 _RUNS_LOOKED_BACK = 5  # an output can take the runs of several inboxes
 
@@ -50,15 +51,24 @@ def new_run_name() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{uuid.uuid4().hex[:6]}"
 
 
-def earlier_runs(workspace: Workspace, places: Places) -> list[RunManifest]:
+def earlier_runs(workspace: Workspace, places: Places, but: str | None = None) -> list[RunManifest]:
     """The latest few of this inbox that can be read, oldest first."""
     runs: list[RunManifest | None] = []
     with suppress(PairflowError):
-        runs.append(last_run(workspace))
-    with suppress(PairflowError):
         runs += list_runs(workspace, places.output.location, last=_RUNS_LOOKED_BACK)
-    ours = (run for run in runs if run and run.inbox == places.inbox_name)
-    return sorted(ours, key=lambda run: run.run)
+    with suppress(PairflowError):  # it says more of a run that lost its output
+        runs.append(last_run(workspace))
+    ours = {run.run: run for run in runs if run and run.inbox == places.inbox_name}
+    return [ours[name] for name in sorted(ours) if name != but]
+
+
+def record_start(workspace: Workspace, places: Places, record: RunManifest) -> bool:
+    """Saves what stands if this run is killed. Returns whether the one before it was."""
+    others = earlier_runs(workspace, places, but=record.run)
+    record.error = UNFINISHED
+    save_record(workspace, places, record)
+    record.error = None
+    return bool(others) and others[-1].error == UNFINISHED
 
 
 def save_record(workspace: Workspace, places: Places | None, record: RunManifest) -> bool:
@@ -67,9 +77,11 @@ def save_record(workspace: Workspace, places: Places | None, record: RunManifest
     try:
         if places:
             record.inbox, record.output = places.inbox_name, printable(places.output.location)
-            before = (earlier_runs(workspace, places) or [record])[-1]
+            before = (earlier_runs(workspace, places, but=record.run) or [record])[-1]
             silence_is_news = _carry_on(record, before, workspace.settings.nightly.silence_hours)
             places.output.write(record.name, record.to_bytes())
+            if (at_start := RunManifest(run=record.run, error=UNFINISHED).name) != record.name:
+                places.output.delete(at_start)
     finally:
         Folder(str(workspace.runtime)).write(LAST_RUN, record.to_bytes())
     return silence_is_news
@@ -110,7 +122,7 @@ def describe_failures(record: RunManifest) -> str:
     shown = list(record.failures.items())[:_FAILURES_SHOWN]
     return (
         f"{len(record.failures):,} of the inbox's files could not be scored. "
-        "Mend or replace them, and the next run takes them."
+        "Mend or replace them, or mend the settings and run `pairflow nightly --rescore`."
         + "".join(f"\n  {name}: {why.removeprefix(f'{name}: ')}" for name, why in shown)
     )
 

@@ -114,6 +114,7 @@ class _Copy:
     file: Pending
     path: Path
     scores: Path
+    unscored: FileManifest
     manifest: FileManifest
     first_fault: str = ""
 
@@ -125,18 +126,8 @@ class _Copy:
             yield rows
 
     def fail(self, cause: str) -> None:
-        kept = {
-            "run",
-            "inbox",
-            "input",
-            "etag",
-            "stamp",
-            "content",
-            "model_version",
-            "model_digest",
-        }
         cause = printable(cause.replace(str(self.path), self.manifest.input))
-        self.manifest = FileManifest(**self.manifest.model_dump(include=kept), failure=cause)
+        self.manifest = self.unscored.model_copy(update={"failure": cause})
 
 
 @dataclass(frozen=True)
@@ -207,7 +198,7 @@ class ShardScorer:
         )
         with suppress(InputError):  # reading it reports why
             manifest.content = content_digests(str(path))[0]
-        return _Copy(file, path, change.new_file(), manifest)
+        return _Copy(file, path, change.new_file(), manifest, manifest.model_copy())
 
     def _score_copies(self, copies: Iterable[_Copy]) -> Iterator[_Copy]:
         """A long file streams through alone. Short ones share batches, which is far quicker."""

@@ -44,6 +44,7 @@ class Record(BaseModel):
     """Rows that have no score."""
     cut: int = 0
     """Questions that were longer than the model sees."""
+    passed_over: list[str] = []
     profile: Profile = Profile()
     drift: dict[str, Shift] = {}
 
@@ -93,7 +94,6 @@ class FileManifest(Record):
     """Of the model's labels."""
     column_kind: LabelKind | None = None
     """Of the column that holds them, which all scores of an output share."""
-    passed_over: list[str] = []
     failure: str | None = None
     """Why the input has no scores."""
 
@@ -104,7 +104,7 @@ class FileManifest(Record):
         if self.scores and self.label_kind and self.column_kind:
             layout = layout_code(self.scores.rpartition(".")[2], self.column_kind)
             state = f"{LABEL_KINDS.index(self.label_kind)}{layout}"
-        summary = f"{short_hash(self.stamp)}-{short_hash(self.content)}-{state}"
+        summary = f"{short_hash(self.inbox + self.stamp)}-{short_hash(self.content)}-{state}"
         return f"{MANIFESTS}/{output_name(self.input)}.{summary}.json"
 
 
@@ -115,6 +115,7 @@ class Listed(NamedTuple):
     key: str
     """The input's `output_name`."""
     stamp: str
+    """It covers the inbox's name, so that the files of a renamed inbox are recognised anew."""
     content: str = ""
     state: str = ""
 

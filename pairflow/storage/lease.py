@@ -52,7 +52,7 @@ class Lease:
 
 
 class LeaseLostError(PairflowError):
-    """The work now belongs to another run."""
+    """Another run has the lock, so trying again soon would not help."""
 
 
 @contextmanager
@@ -153,7 +153,7 @@ def _wait_for(
         time.sleep(pause)
         if take():
             return
-    raise PairflowError(
+    raise LeaseLostError(
         f"Gave up after {WAIT_SECONDS / 60:.0f} minutes of waiting for {lock}, held by "
         f"{holder()}. Let that run finish, or stop it, and try again."
     )
