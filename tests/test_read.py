@@ -148,10 +148,10 @@ def test_an_unclear_file_names_the_option_that_settles_it(save, content, option,
         (f"1\t{A}\t1\n2\t{C}\t0\n", "two text columns are needed, and one was found"),
         (f"id,q1,note\n1,{A},{B}\n", "two text columns are needed, and one was found"),
         (f"{A},{B};{C}\n", "--separator"),
-        pytest.param('{"a":' * 5000 + "1" + "}" * 5000, "holds no pairs", id="nested"),
+        pytest.param('{"a":' * 5000 + "1" + "}" * 5000, "Export it again", id="nested"),
         ('{"error": "Server Error", "message": "Timed out"}', "holds no pairs"),
         ('{"status": "failed", "detail": {"code": "late", "why": "Timed out"}}', "holds no pairs"),
-        ('{"errors": [{"title": "Server Error", "detail": "Timed out"}]}', "none was found"),
+        ('{"errors": [{"title": "Server Error", "detail": "Timed out"}]}', "holds no pairs"),
         (f"单号,渠道,问题\nT1,app,{A}\nT2,web,{B}\nT3,app,{C}\n", "column 2 holds only a few"),
         (f'[{{"q1": "{A}", "q2": "{B}"}}, {{"q1": "', "record 2 is not valid JSON"),
         (f'{{"train": [["{A}", "{B}"]], "test": [["{C}", "{D}"]]}}', "several lists"),
@@ -213,6 +213,8 @@ def test_damaged_gbk_is_never_taken_for_western_text(save):
         ("big5", ["運費怎麼計算", "請問郵費是多少錢"]),
         ("euc-kr", ["주문을 취소하고 싶어요", "배송비는 얼마인가요"]),
         ("cp1252", ["Where’s my café order?", "It hasn’t arrived"]),
+        ("euc_jp", ["注文を取り消したいです", "キャンセルの方法を教えてください"]),
+        ("cp1251", ["Как вернуть товар", "Где мой заказ сейчас"]),
         ("utf-16-le", [A, B]),
     ],
 )
@@ -480,3 +482,60 @@ def test_only_the_note_of_an_error_quotes_the_file(save, content):
     raised.value.__notes__ = []
     shown = "".join(traceback.format_exception(raised.value))
     assert "机密" not in shown and "--" not in str(raised.value).split("pairs.txt")[-1]
+
+
+def numbered(count, start=0):
+    return [f"T{n},{A}{n},{B}{n}" for n in range(start, start + count)]
+
+
+@pytest.mark.parametrize("above", [250, 1200])
+def test_column_names_far_down_are_never_a_pair(save, above):
+    rows = read(save("\n".join([*numbered(above), "编号,问题1,问题2", *numbered(5, above)])))
+    assert rows["id"].tolist() == [f"T{n}" for n in range(above + 5)]
+
+
+def test_hundreds_of_notes_above_the_table_are_passed_over(save):
+    notes = [f"说明 第{n}条" for n in range(250)]
+    assert len(read(save("\n".join([*notes, "id,q1,q2", *numbered(5)])))) == 5
+
+
+def test_a_joined_export_may_respell_its_names_but_not_reorder_them(save):
+    lines = ["id,q1,q2", *numbered(2), "ID,Question 1,Question 2", "T2,short", *numbered(1, 3)]
+    rows = read(save("\n".join(lines)))
+    assert rows["line"].tolist() == [2, 3, 5, 6] and rows["error"].first_valid_index() == 2
+    with pytest.raises(InputError, match="line 4: a table with another order"):
+        read(save("\n".join(["id,q1,q2", *numbered(2), "id,q2,q1", *numbered(2)])))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f'T8,{A},"{B}', f"T9,{A},{B}", f'T10,{A}",{B}'],
+        [f'T8,"{A},{B}', f'T9,{A}",{B},{C}'],
+    ],
+)
+def test_stray_quotes_swallow_no_row_whatever_their_columns(save, lines):
+    assert len(read(save("\n".join(["id,q1,q2", *numbered(4), *lines])))) == 4 + len(lines)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        [{"message": "Too many calls", "hint": "Try again later"}],
+        {"detail": [{"msg": "field required", "type": "value error"}]},
+        {"error": {"details": [{"reason": "no quota", "domain": f"area {n}"} for n in (1, 2)]}},
+    ],
+)
+def test_a_wrapped_error_message_is_no_pair(save, message):
+    with pytest.raises(InputError, match=r"holds no pairs.*--text-columns"):
+        read(save(json.dumps(message)))
+
+
+def test_a_lone_record_is_read_once_its_texts_are_named(save):
+    assert texts(read(save(json.dumps([{"x": A, "y": B}])), text_columns="1,2")) == [[A, B]]
+
+
+def test_a_short_first_pair_is_told_from_two_names(save):
+    assert len(read(save(f"花呗分期手续费\t花呗分期利息\n{A}\t{B}\n"))) == 2
+    with pytest.raises(InputError, match="--header"):
+        read(save(f"改写前的说法\t改写后的说法\n{A}\t{B}\n"))

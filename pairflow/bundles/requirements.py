@@ -18,7 +18,7 @@ _FOR_FILES = {
 # What `score`, `compare` and `match` import, whatever the model. pyarrow would add 160 MB.
 _COMMANDS = [
     *("numpy", "pandas", "scipy", "sparse-dot-topn", "joblib"),
-    *("chardet", "ijson", "openpyxl", "python-calamine"),
+    *("chardet", "openpyxl", "python-calamine"),
     *("pydantic", "rich", "ruamel.yaml", "tqdm", "typer"),
 ]
 

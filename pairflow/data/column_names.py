@@ -10,7 +10,7 @@ _STEMS = (
 
 
 def _numbered(letter: str, marks: str) -> re.Pattern[str]:
-    return re.compile(f"(?:{_STEMS})(?:{letter}|{marks})|第?(?:{marks})[个個]?(?:{_STEMS})")
+    return re.compile(f"(?:{_STEMS})[ _]?(?:{letter}|{marks})|第?(?:{marks})[个個]?(?:{_STEMS})")
 
 
 # Each list goes from the surest names to the loosest; the first that a file uses wins.
@@ -32,6 +32,7 @@ QUESTION = [
     re.compile("questions?|query|问题|問題|问句|問句|(?:用户|客户|标准)(?:问题?|提问)|標準問題?"),
     re.compile("q|text|sentence|utterance|title|content|句子|文本|问法|标题|内容|提问"),
 ]
+ANY_TEXT = "(?:{})".format("|".join(pattern.pattern for pattern in FIRST_TEXT + SECOND_TEXT))
 TEXTS = {1: [QUESTION], 2: [FIRST_TEXT, SECOND_TEXT]}
 LABEL = [
     re.compile(
@@ -56,13 +57,14 @@ ID = [
     re.compile("编号|編號|(?:row|test|sample|record)id|u?uid|guid"),
     re.compile("序号|序號|行号|idx|index|no|number|row|key|#"),
 ]
-ID_ENDING = re.compile(r"(?:[\W_]id|Id|ID|号|號)$")
+ID_ENDING = re.compile(r"(?:(?i:(?:[\W_]|ticket|case|order)(?:id|no\.?))|Id|ID|号|號)$")
 # Ids of one of the texts or of a person, and so not of the row.
 OTHER_ID = re.compile(r"\d|user|customer|agent|用户|客户|客服|会员|手机|[账帐工]号", re.IGNORECASE)
 ERROR = [re.compile("errors?|err(?:or)?(?:msg|message|code)|exception|错误信息")]
 DESCRIPTION = [
     re.compile(
-        r"(?:是否|客户|用户|机器人|知识库|标准)\w{1,12}|\w{0,6}(?:问题|问句|问法|内容|标题|文本|标签|结果|判定)"
+        r"(?:是否|客户|用户|机器人|知识库|标准)\w{1,12}|"
+        r"\w{0,6}(?:问题|问句|[问说]法|语句|句子|描述|内容|标题|文本|标签|结果|判定)"
         r"|[a-z]{0,12}(?:question|query|text|sentence|message|reply|title|label|verdict)s?"
     )
 ]

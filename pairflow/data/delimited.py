@@ -61,7 +61,8 @@ class _Dialect:
         if not (widths := [len(cells) for cells in rows if len(cells) > 1]):
             return ()
         share = widths.count(width := mode(widths)) / len(rows)
-        named = [len(cells) > 1 for cells in rows[:30] if names_texts(cells, self._reading)][:1]
+        heads = rows[:30] if self._reading.texts == 1 else [row for row in rows if row[1:]]
+        named = [*islice((len(row) > 1 for row in heads if names_texts(row, self._reading)), 1)]
         # Questions hold commas, but hardly ever tabs.
         tabs = self.separator == "\t" and 2 * len(widths) >= len(rows)
         # A list of single questions has a comma in many lines, and must not pass for a table.
@@ -129,9 +130,10 @@ class _Dialect:
         """Empty, unless most lines of what parses as one row are alike and as wide as a row."""
         split = [line.split(self.separator) for line in lines[:_SHAPED_LINES] if line.strip()]
         filled = (each for each in split if sum(map(bool, map(str.strip, each))) >= len(each[:2]))
-        shapes = [tuple(map(_mark, each)) for each in filled]
+        shapes = [tuple(map(_mark, each[: self._width])) for each in filled]
         shape = mode(shapes or [()])
-        is_wide = len(split[0]) == len(shape) == self._width >= len(cells)
+        is_wide = len(split[0]) >= len(shape) == self._width
+        is_wide &= len(cells) <= self._width or "value" in shape
         return shape if is_wide and 2 * shapes.count(shape) >= max(4, len(split)) else ()
 
     def _split_loosely(self, line: str) -> list[str]:

@@ -11,7 +11,8 @@ from pairflow.data.column_names import columns_named, name_key
 from pairflow.data.limits import MAX_COLUMNS
 from pairflow.data.table import Reading, Row, sample_rows
 
-_SEARCHED_ROWS = 200
+_TYPED_ROWS = 200
+_SHORTEST_PAIR = 10
 _ID_OR_LABEL = usual.ID + usual.LABEL
 
 
@@ -42,11 +43,11 @@ def find_body(
 
     said = None if known else reading.settings.header
     told = said is not None and reading.binds("header")
-    header = None if told and not said else _row_of_names(sample[:_SEARCHED_ROWS], reading, known)
+    header = None if told and not said else row_of_names(sample, reading, known)
     width = width if header is None else len(sample[header])
-    below = sample[(header or 0) + 1 :][:_SEARCHED_ROWS]
+    below = sample[(header or 0) + 1 :][:_TYPED_ROWS]
     kinds = list(map(column_kind, _by_column(below, width)))
-    start, last = 0, min(len(sample), _SEARCHED_ROWS) - 1 if header is None else header
+    start, last = 0, len(sample) - 1 if header is None else header
     while start < last and _is_title(sample[start], kinds, header is not None):
         start += 1
     while start != header:  # a row that no name explains
@@ -74,7 +75,7 @@ def _by_column(rows: list[list[str]], width: int) -> list[list[str]]:
     return [[cells[i] if i < len(cells) else "" for cells in whole] for i in range(width)]
 
 
-def _row_of_names(rows: list[list[str]], reading: Reading, known: Sequence[str]) -> int | None:
+def row_of_names(rows: list[list[str]], reading: Reading, known: Sequence[str] = ()) -> int | None:
     """The first row that names the texts."""
     spoken = next((at for at, cells in enumerate(rows) if is_sentence("".join(cells))), len(rows))
     for index, cells in enumerate(rows):
@@ -127,7 +128,11 @@ def _is_header(first: list[str], below: list[list[str]], kinds: list[Kind]) -> b
     codes = [fits(own, kind) for _, own, kind in placed if own is Kind.CODE]
     if codes and all(codes) and not over_values:
         return False
-    is_said = any(map(is_sentence, filled)) or len(filled) == 1
+    # Two Chinese names are seldom so long and so alike as the texts of a short pair.
+    chinese = [[letter for letter in cell if not letter.isascii()] for cell in filled]
+    is_pair = len(filled) == 2 and len({*chinese[0]} & {*chinese[1]}) > 1
+    is_pair = is_pair and sum(map(len, chinese)) >= _SHORTEST_PAIR
+    is_said = any(map(is_sentence, filled)) or len(filled) == 1 or is_pair
     names = usual.ID[:1] if is_said else usual.ID[:1] + usual.FIRST_TEXT + usual.SECOND_TEXT
     if columns_named(filled, names):
         return True

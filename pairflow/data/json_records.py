@@ -3,22 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 from typing import IO, Any
-
-import ijson
 
 from pairflow.data.column_names import ERROR, columns_named
 from pairflow.data.header import names_texts
 from pairflow.data.limits import MAX_COLUMNS, MAX_JSON_OBJECT_CHARACTERS, MAX_LINE_CHARACTERS
 from pairflow.data.lines import PADDING, numbered_lines
 from pairflow.data.table import Reading, Row, Table, cell_text
+from pairflow.errors import InputError
 
 # Numbers stay as they were written, so that a long id loses no digit. NaN is pandas' null.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
-_NAN = re.compile(r'":(?<=[^\\\s:,\[]":) ?NaN(?=\s*[,}])')
+_BETWEEN_RECORDS = frozenset(", \t\n")
 _DOCUMENT = re.compile(r'\s*(?:\[\s*(\{\s*"|\[\s*["\d]|\]\s*$)|\{\s*")')
 _COMMENTS = ("#", "//", "```")
 _NAMING_RECORDS = 100
@@ -34,17 +33,26 @@ def json_table(text: IO[str], head: list[str], reading: Reading) -> Table | None
     document = _DOCUMENT.match("".join(lines))
     records: Records
     if document and document[1]:
-        kind, records = "json", enumerate(_stream(text, reading, is_list=True), 1)
+        kind, records = "json", _list_records(text, reading)
     elif 2 * sum(parsed) > len(parsed) > bool(document) or (len(parsed) > 1 and parsed[0]):
         kind, records = "jsonl", _line_records(text, reading)
     elif document:
-        (whole,) = _stream(text, reading, is_list=False)
+        if (whole := _parse(text.read(MAX_JSON_OBJECT_CHARACTERS).lstrip(PADDING))) is None:
+            raise _invalid("it", MAX_JSON_OBJECT_CHARACTERS, reading)
         kind, records = "json", enumerate(_unwrap(whole, reading), 1)
     else:
         return None
     first = list(islice(records, _NAMING_RECORDS))
     keys = dict.fromkeys(key for _, each in first if isinstance(each, dict) for key in each)
     names = list(keys)[: MAX_COLUMNS + 1] or None
+    # Nothing but its keys tells a lone record from any other message.
+    is_told = reading.text_columns and reading.binds("text_columns")
+    if names and len(first) == 1 and not (is_told or names_texts(names, reading)):
+        raise reading.refusal(
+            f"it holds no {'pairs' if reading.texts == 2 else 'questions'}, but one JSON object, "
+            f"such as an error message. Check the export, or give {reading.text_option}.",
+            note=f"Its keys are {names[:20]}.",
+        )
     return Table(kind, _rows(chain(first, records), names), names)
 
 
@@ -63,29 +71,29 @@ def _line_records(text: IO[str], reading: Reading) -> Records:
             yield number, _parse(line.removesuffix(","))
 
 
-def _stream(text: IO[str], reading: Reading, *, is_list: bool) -> Iterator[Any]:
-    """The items of a list, or the one object."""
-    limit = MAX_LINE_CHARACTERS if is_list else MAX_JSON_OBJECT_CHARACTERS
-    values = ijson.sendable_list()
-    parser = ijson.items_coro(values, "item" if is_list else "", allow_comments=True)
-    count, unfinished, rest = 0, 0, ""
-    try:
-        while unfinished <= limit and (piece := (rest + (more := text.read(1 << 16)))):
-            # Python writes NaN, which is no JSON. Cut after a comma, no piece ends within one.
-            end = (piece.rfind(",") + 1 if more else 0) or len(piece)
-            piece, rest = piece[:end].lstrip("\ufeff"), piece[end:]
-            parser.send((_NAN.sub('":null', piece) if "NaN" in piece else piece).encode())
-            count += len(values)
-            unfinished = 0 if values else unfinished + end
-            yield from values
-            values.clear()
-        parser.close()
-    except (ijson.JSONError, ValueError, StopIteration) as error:
-        raise reading.refusal(
-            f"{f'record {count + len(values) + 1}' if is_list else 'it'} is not valid JSON, is cut "
-            f"short or is past the limit of {limit:,} characters. Export it again as JSON Lines.",
-            note=str(error).strip(),
-        ) from None
+def _list_records(text: IO[str], reading: Reading) -> Records:
+    """Streams the items of a list, which may all be on one line."""
+    buffer = text.read(2 * MAX_LINE_CHARACTERS)
+    at = buffer.index("[") + 1
+    for number in count(1):
+        if len(buffer) - at < MAX_LINE_CHARACTERS and (more := text.read(MAX_LINE_CHARACTERS)):
+            buffer, at = buffer[at:] + more, 0
+        while buffer[at : at + 1] in _BETWEEN_RECORDS:
+            at += 1
+        try:
+            record, at = _DECODER.raw_decode(buffer, at)
+        except (ValueError, RecursionError):
+            if buffer[at:].rstrip(PADDING) == "]":
+                return
+            raise _invalid(f"record {number}", MAX_LINE_CHARACTERS, reading) from None
+        yield number, record
+
+
+def _invalid(what: str, limit: int, reading: Reading) -> InputError:
+    return reading.refusal(
+        f"{what} is not valid JSON, is cut short or is past the limit of {limit:,} characters. "
+        "Export it again as JSON Lines."
+    )
 
 
 def _unwrap(document: dict[str, Any], reading: Reading, depth: int = 0) -> list[Any]:
@@ -93,29 +101,23 @@ def _unwrap(document: dict[str, Any], reading: Reading, depth: int = 0) -> list[
     keys, values = list(document), list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
-    errors = columns_named(keys, ERROR)
-    lists = [v for at, v in enumerate(values) if isinstance(v, list) and v and at not in errors]
+    content = [value for key, value in document.items() if not columns_named([key], ERROR)]
+    lists = [value for value in content if isinstance(value, list) and value]
     if len(records := [each for each in lists if isinstance(each[0], dict | list)]) > 1:
         raise reading.refusal("it holds several lists of records. Save each as a file of its own.")
     if records:
         return records[0]
     if all(isinstance(value, list) for value in values):
         return [dict(zip(keys, row, strict=True)) for row in zip_longest(*values)]
-    inner = [value for value in values if isinstance(value, dict)]
+    inner = [value for value in content if isinstance(value, dict)]
     if len(inner) == len(values) > 1:
         if names_texts(list(inner[0]), reading) or len(inner) > MAX_COLUMNS:
             return inner
         index = dict.fromkeys(chain.from_iterable(inner))
         return [{name: column.get(key) for name, column in document.items()} for key in index]
-    if names_texts(keys, reading):  # nothing else tells a lone record from any other message
-        return [document]
-    if inner and depth < _DEEPEST_WRAPPING:
+    if inner and depth < _DEEPEST_WRAPPING and not names_texts(keys, reading):
         return _unwrap(inner[0], reading, depth + 1)
-    raise reading.refusal(
-        f"it holds no {'pairs' if reading.texts == 2 else 'questions'}, but one JSON object, such "
-        f"as an error message. Check the export, or name the texts with {reading.text_option}.",
-        note=f"Its keys are {keys[:20]}.",
-    )
+    return [document]
 
 
 def _rows(records: Records, names: list[str] | None) -> Iterator[Row]:

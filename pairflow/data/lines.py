@@ -16,8 +16,10 @@ PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
 # Stands in for bytes that do not decode. Unlike U+FFFD, it never occurs in real text.
 UNDECODABLE = "\ufdd0"
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_LEGACY = ["gb18030", "big5", "cp932", "cp949", "cp1252"]
+_LEGACY = ["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "cp1252"]
 _SAMPLE_BYTES = 1 << 18
+# Any bytes are valid in some code page, so chardet names one even for damaged text.
+_NO_CONFIDENCE = 0.015
 
 codecs.register_error("pairflow", lambda error: (UNDECODABLE, getattr(error, "end")))  # noqa: B009
 
@@ -66,7 +68,8 @@ def detect_encoding(file: IO[bytes], expected: str | None = None) -> str:
         no_match_encoding=None,
         compat_names=False,
     )
-    return (found["encoding"] or expected or "utf-8").replace("ascii", "utf-8")
+    named = found["confidence"] > _NO_CONFIDENCE and found["encoding"]
+    return (named or expected or "utf-8").replace("ascii", "utf-8")
 
 
 def decode(file: IO[bytes], encoding: str) -> io.TextIOWrapper:

@@ -8,8 +8,10 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
+from pairflow.data import column_names as usual
 from pairflow.data.formats import open_rows
 from pairflow.data.given import FRAME_NAME, frame_table
+from pairflow.data.header import row_of_names
 from pairflow.data.labels import LABEL_FAULTS, LabelKind, LabelParser, usual_label
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
@@ -21,8 +23,6 @@ BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 4_000_000
 
 _DEFAULTS = ReadSettings()
-# Any bytes pass for Windows-1252, but no Western word has six accented letters in a row.
-_GARBLED = {"cp1252": f"{UNDECODABLE}|[\xa1-\xff]{{6}}"}
 
 
 @contextmanager
@@ -124,9 +124,14 @@ class Batches:
     def _frame(self, lines: list[int], picked: list[str], faults: dict[int, str]) -> pd.DataFrame:
         roles = ["id", "label", "text_a", "text_b"][: 2 + self._reading.texts]
         cells = {role: _strings(picked[at::4]) for at, role in enumerate(roles)}
+        if later := self._later_headers(lines, cells):
+            kept = [at for at in range(len(lines)) if at not in later]
+            faults = {new: faults[old] for new, old in enumerate(kept) if old in faults}
+            cells = {role: each[kept].reset_index(drop=True) for role, each in cells.items()}
+            lines = [lines[at] for at in kept]
         labels = cells.pop("label")
         if self.layout.columns.id is None:
-            cells["id"] = (pd.Series(range(len(lines))) + self._rows_read + 1).astype("str")
+            cells["id"] = (pd.Series(np.arange(len(lines))) + self._rows_read + 1).astype("str")
         self._rows_read += len(lines)
 
         error = pd.Series(index=labels.index, dtype="str")
@@ -146,6 +151,22 @@ class Batches:
             cells = {role: column.str[:MAX_TEXT_CHARACTERS] for role, column in cells.items()}
         return pd.DataFrame(cells | {"label": label, "line": np.array(lines), "error": error})
 
+    def _later_headers(self, lines: list[int], cells: dict[str, pd.Series]) -> set[int]:
+        """The rows that name the texts, however far down and in whatever spelling."""
+        reading, found = self._reading, set()
+        if self._table.names is not None or reading.texts < 2 or reading.settings.header is False:
+            return found
+        for at in np.flatnonzero(cells["text_a"].str.fullmatch(usual.ANY_TEXT, case=False)):
+            row = [column[at] for column in cells.values()]
+            if row_of_names([row], reading) is None:
+                continue
+            if [usual.columns_named(row, role) for role in usual.TEXTS[2]] != [[2], [3]]:
+                cause = "a table with another order of columns starts here. Save each as a file."
+                raise reading.refusal(cause, lines[at])
+            reading.pass_over("the column names on line {}", lines[at])
+            found.add(int(at))
+        return found
+
     def _text_faults(self, ids: pd.Series, *texts: pd.Series) -> Iterator[tuple[pd.Series, str]]:
         which = ["the first question", "the second question"] if texts[1:] else ["the question"]
         places = zip(which, self.layout.columns.texts, texts, strict=True)
@@ -158,7 +179,7 @@ class Batches:
         advice = f"; check {self._reading.settings.option('encoding')}" * bool(self._table.encoding)
         too_long = f"is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
         for name, column in (named | {"the id": ids}).items():
-            garbled = column.str.contains(_GARBLED.get(encoding, UNDECODABLE))
+            garbled = column.str.contains(UNDECODABLE, regex=False)
             yield garbled, f"{name} is not valid {encoding}{advice}"
             yield column.str.len() > MAX_TEXT_CHARACTERS, f"{name} {too_long}"
 
