@@ -10,6 +10,7 @@ import pandas as pd
 
 from pairflow.bundles.transfer import export_bundle
 from pairflow.data.given import labelled_frame, location_of
+from pairflow.data.kept import Keep
 from pairflow.errors import InputError
 from pairflow.scoring.explain import Effect, explain_pair
 from pairflow.scoring.files import evaluate_file, score_whole_file
@@ -20,17 +21,25 @@ from pairflow.scoring.scorer import Scorer
 class Model(Scorer):
     """Keywords such as `text_columns=` or `encoding=` do what the `read:` settings do."""
 
-    def score(self, pairs: Any, **read: object) -> pd.DataFrame:
-        """A row for each pair of a DataFrame, a list of (text, text) or a file, in order."""
-        settings = self.read.with_keywords(read)
-        if isinstance(pairs, str | os.PathLike):
-            return score_whole_file(self, os.fspath(pairs), settings)
-        return self.score_given(pairs, settings)
+    def score(
+        self, pairs: Any, *, keep: Any = None, threshold: float | None = None, **read: object
+    ) -> pd.DataFrame:
+        """A row for each pair of a DataFrame, a list of (text, text) or a file, in order.
 
-    def evaluate(self, labelled: Any, **read: object) -> dict[str, float]:
+        `keep` is "all", or the names of the input's columns to return beside the results.
+        """
+        settings, kept = self.read.with_keywords(read), Keep.of(keep, "the argument keep")
+        scorer = self.at_threshold(threshold)
+        if isinstance(pairs, str | os.PathLike):
+            return score_whole_file(scorer, os.fspath(pairs), settings, kept)
+        return scorer.score_given(pairs, settings, kept)
+
+    def evaluate(
+        self, labelled: Any, *, threshold: float | None = None, **read: object
+    ) -> dict[str, float]:
         """The metrics on a DataFrame, a list of (text, text, label) or a file."""
         source = labelled if isinstance(labelled, str | os.PathLike) else labelled_frame(labelled)
-        return evaluate_file(self, source, self.read.with_keywords(read))[0]
+        return evaluate_file(self.at_threshold(threshold), source, self.read.with_keywords(read))[0]
 
     def explain(self, text_a: str, text_b: str) -> pd.DataFrame:
         """A row for each word, with how far it moved the pair's score. The largest come first."""

@@ -55,7 +55,7 @@ def test_evaluate_agrees_with_the_leaderboard(trained):
     test = trained / "artifacts/split/test.parquet"
     measured = json.loads(pairflow(trained, "evaluate", test, "--json").stdout)
     best = json.loads(pairflow(trained, "leaderboard", "--json").stdout)[0]
-    assert measured == pytest.approx(best["test"], abs=1e-4)
+    assert {name: measured[name] for name in best["test"]} == pytest.approx(best["test"], abs=1e-4)
 
 
 def test_compare_explains_by_leaving_words_out(trained, model):

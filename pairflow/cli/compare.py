@@ -6,6 +6,7 @@ import typer
 
 from pairflow import load
 from pairflow.cli.context import JsonOption, ModelOption, print_json
+from pairflow.cli.read_options import ThresholdOption
 from pairflow.cli.tables import print_table
 from pairflow.errors import InputError
 
@@ -15,6 +16,7 @@ def compare(
     first: Annotated[str, typer.Argument(metavar="TEXT")],
     second: Annotated[str, typer.Argument(metavar="TEXT")],
     model: ModelOption = "champion",
+    threshold: ThresholdOption = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show which words moved the score.")
     ] = False,
@@ -23,7 +25,7 @@ def compare(
     """Score one pair."""
     from pairflow.scoring.explain import explain_pair
 
-    scorer = load(model, context.obj or ".")
+    scorer = load(model, context.obj or ".").at_threshold(threshold)
     (row,) = scorer.score([(first, second)]).to_dict("records")
     if isinstance(row["error"], str):
         raise InputError(f"The pair cannot be scored: {row['error']}.")
@@ -33,9 +35,9 @@ def compare(
         explanation = {"explanation": [effect._asdict() for effect in effects]} if explain else {}
         print_json(result | {"threshold": scorer.threshold} | explanation)
         return
-    threshold = "" if scorer.threshold is None else f", threshold {scorer.threshold:.3f}"
+    against = "" if scorer.threshold is None else f", threshold {scorer.threshold:.3f}"
     verdict = scorer.task.verdict(row["label"])
-    print(f"{verdict}: score {row['score']:.3f}{threshold}, model {scorer.version}")
+    print(f"{verdict}: score {row['score']:.3f}{against}, model {scorer.version}")
     if explain:
         rows = [(effect.word, effect.question, f"{effect.effect:+.3f}") for effect in effects]
         print_table(["word", "question", "effect on the score"], rows)

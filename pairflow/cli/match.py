@@ -6,7 +6,12 @@ from typing import Annotated
 import typer
 
 from pairflow.cli.context import ModelOption
-from pairflow.cli.read_options import with_question_options
+from pairflow.cli.read_options import (
+    KeepOption,
+    OutputArgument,
+    ThresholdOption,
+    with_question_options,
+)
 from pairflow.cli.tables import count
 
 
@@ -16,9 +21,7 @@ def match(
     source: Annotated[
         str, typer.Argument(metavar="QUESTIONS", help="One question a line, or a table of them.")
     ],
-    output: Annotated[
-        str, typer.Argument(metavar="OUTPUT", help="Ends in .tsv, .csv, .jsonl or .parquet.")
-    ],
+    output: OutputArgument,
     faq: Annotated[
         str | None, typer.Option(metavar="FILE", help="The questions to look for matches in.")
     ] = None,
@@ -36,6 +39,8 @@ def match(
     faq_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The same, for the FAQ.")
     ] = None,
+    keep: KeepOption = None,
+    threshold: ThresholdOption = None,
     *,
     read: dict[str, object],
     faq_read: dict[str, object],
@@ -59,6 +64,8 @@ def match(
             faq_column=faq_column,
             settings=ReadSettings().with_options(read),
             faq_settings=ReadSettings().with_options(faq_read, "faq-"),
+            keep=keep,
+            threshold=threshold,
             watch=advance,
         )
     if faq:

@@ -1,4 +1,4 @@
-"""The reading options, declared once for every command that reads a file."""
+"""The options for reading and scoring files, declared once for every command that has them."""
 
 import functools
 import inspect
@@ -23,6 +23,20 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
 _FOR_QUESTIONS = ["id_column", "header", "separator", "quoting", "encoding", "sheet"]
 
 Command = Callable[..., None]
+OutputArgument = Annotated[
+    str, typer.Argument(metavar="OUTPUT", help="Ends in .tsv, .csv, .jsonl, .parquet or .xlsx.")
+]
+KeepOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="all|A,B",
+        help="The input's columns to write beside the results. Default: none, or all in .xlsx.",
+    ),
+]
+ThresholdOption = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="Say yes from this score up. Default: the model's own."),
+]
 
 
 def with_read_options(command: Command) -> Command:

@@ -7,7 +7,7 @@ import typer
 
 from pairflow import load
 from pairflow.cli.context import ModelOption, workspace_folder
-from pairflow.cli.read_options import with_read_options
+from pairflow.cli.read_options import KeepOption, OutputArgument, ThresholdOption, with_read_options
 from pairflow.cli.tables import count
 
 
@@ -15,13 +15,13 @@ from pairflow.cli.tables import count
 def score(
     context: typer.Context,
     source: Annotated[str, typer.Argument(metavar="INPUT", help="A path or s3:// address.")],
-    output: Annotated[
-        str, typer.Argument(metavar="OUTPUT", help="Ends in .tsv, .csv, .jsonl or .parquet.")
-    ],
+    output: OutputArgument,
     model: ModelOption = "champion",
     format: Annotated[
         str | None, typer.Option(help="atec writes id<TAB>label with no header.")
     ] = None,
+    keep: KeepOption = None,
+    threshold: ThresholdOption = None,
     *,
     read: dict[str, object],
 ) -> None:
@@ -32,9 +32,11 @@ def score(
 
     folder = workspace_folder(context)
     settings = read_settings(folder).with_options(read)
-    scorer = load(model, folder)
+    scorer = load(model, folder).at_threshold(threshold)
     with row_progress(source) as advance:
-        summary = score_file(scorer, source, output, settings, format=format, watch=advance)
+        summary = score_file(
+            scorer, source, output, settings, format=format, keep=keep, watch=advance
+        )
     remarks = [count(summary.matches, "match")] * scorer.task.is_binary
     remarks += [count(summary.errors, "error")]
     remarks += [f"{count(summary.cut, 'long question')} cut"] * bool(summary.cut)

@@ -83,3 +83,9 @@ def columns_named(names: list[str], usual: list[re.Pattern[str]]) -> list[int]:
         if found := [index for index, key in enumerate(keys) if pattern.fullmatch(key)]:
             return found
     return []
+
+
+def columns_called(names: list[str], wanted: str) -> list[int]:
+    """The columns with exactly this name, or else with it in another spelling."""
+    exact = [index for index, name in enumerate(names) if name == wanted]
+    return exact or [i for i, name in enumerate(names) if name_key(name) == name_key(wanted)]

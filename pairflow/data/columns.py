@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pairflow.data import column_names as usual
 from pairflow.data.cell_kinds import Kind, column_kind, is_category
-from pairflow.data.column_names import columns_named, name_key
+from pairflow.data.column_names import columns_called, columns_named
 from pairflow.data.labels import LabelError, NoLabelsError
 from pairflow.data.table import Reading
 from pairflow.errors import InputError
@@ -53,9 +53,7 @@ class ColumnFinder:
         if wanted is None:
             return None
         binds, wanted, is_text = self.reading.binds(setting), wanted.strip(), "text" in setting
-        found = [index for index, name in enumerate(self.names) if name == wanted] or [
-            index for index, name in enumerate(self.names) if name_key(name) == name_key(wanted)
-        ]
+        found = columns_called(self.names, wanted)
         if not found and wanted.isdecimal() and 0 <= (index := int(wanted) - 1) < len(self.cells):
             return index if binds or (self._kinds[index] is Kind.TEXT) == is_text else None
         if len(found) > 1 or (binds and not found):

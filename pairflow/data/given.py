@@ -5,6 +5,7 @@ from os import PathLike, fspath
 
 import pandas as pd
 
+from pairflow.data.kept import NOTHING, Keep
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
 from pairflow.data.table import SAMPLE_ROWS, Reading, Table, cell_text
@@ -39,21 +40,28 @@ def labelled_frame(labelled: Iterable[Sequence] | pd.DataFrame) -> pd.DataFrame:
 
 
 def frame_of_pairs(
-    pairs: Iterable[Sequence[str]] | pd.DataFrame, settings: ReadSettings
+    pairs: Iterable[Sequence[str]] | pd.DataFrame, settings: ReadSettings, keep: Keep = NOTHING
 ) -> pd.DataFrame:
     if isinstance(pairs, pd.DataFrame):
-        return _from_frame(pairs, ["text_a", "text_b"], settings)
+        return _from_frame(pairs, ["text_a", "text_b"], settings, keep)
     items = _tuples(pairs, "(text, text)")
-    return _frame([], {"text_a": [a for a, _ in items], "text_b": [b for _, b in items]})
+    return _from_lists({"text_a": [a for a, _ in items], "text_b": [b for _, b in items]}, keep)
 
 
 def frame_of_questions(
-    questions: Iterable[str] | pd.DataFrame, settings: ReadSettings, column: str | None = None
+    questions: Iterable[str] | pd.DataFrame,
+    settings: ReadSettings,
+    column: str | None = None,
+    keep: Keep = NOTHING,
 ) -> pd.DataFrame:
     if not isinstance(questions, pd.DataFrame):
-        rows = _frame([], {"question": _listed(questions, "questions, such as [text, text]")})
-    elif not {"id", "question", "error"} <= set((rows := questions).columns):  # not the reader's
-        rows = _from_frame(questions, ["question"], settings, column)
+        rows = _from_lists(
+            {"question": _listed(questions, "questions, such as [text, text]")}, keep
+        )
+    elif keep or not {"id", "question", "error"} <= set(questions.columns):
+        rows = _from_frame(questions, ["question"], settings, keep, column)
+    else:  # the reader's own
+        rows = questions
     texts = [text.encode(errors="replace").decode() for text in map(cell_text, rows["question"])]
     rows = rows.assign(question=texts).astype({"question": "str", "error": "str"})
     is_blank = rows["error"].isna() & (rows["question"].str.strip() == "")
@@ -79,16 +87,29 @@ def _listed(items: Iterable, what: str) -> list:
 
 
 def _from_frame(
-    frame: pd.DataFrame, roles: list[str], settings: ReadSettings, column: str | None = None
+    frame: pd.DataFrame,
+    roles: list[str],
+    settings: ReadSettings,
+    keep: Keep,
+    column: str | None = None,
 ) -> pd.DataFrame:
     if frame.empty and frame.shape[1] < len(roles):
         return _frame([], {role: [] for role in roles})
     advised = settings.advising(f"columns named {' and '.join(roles)}")
     reading = Reading(FRAME_NAME, advised, texts=len(roles), column=column)
-    columns = find_layout(frame_table(frame, len(roles)), reading)[0].columns
+    layout, _ = find_layout(frame_table(frame, len(roles)), reading)
+    columns = layout.columns
     texts = (frame.iloc[:, index].tolist() for index in columns.texts)
     ids = [] if columns.id is None else frame.iloc[:, columns.id].tolist()
-    return _frame(ids, dict(zip(roles, texts, strict=True)))
+    rows = _frame(ids, dict(zip(roles, texts, strict=True)))
+    kept = {name: frame.iloc[:, at].array for name, at in keep.places(layout).items()}
+    return rows.assign(**kept) if kept else rows
+
+
+def _from_lists(given: dict[str, list], keep: Keep) -> pd.DataFrame:
+    if keep:
+        return _from_frame(pd.DataFrame(given, dtype=object), list(given), ReadSettings(), keep)
+    return _frame([], given)
 
 
 def _frame(ids: list, given: dict[str, list]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from pairflow.data.kept import NOTHING, Keep, kept_columns
 from pairflow.data.labels import LABEL_FAULTS, LabelError, LabelKind
 from pairflow.data.layout import Layout
 from pairflow.data.reader import open_pairs
@@ -34,10 +35,13 @@ class Labelled:
 
 
 def read_labelled(
-    source: str | pd.DataFrame, settings: ReadSettings, kind: LabelKind = "binary"
+    source: str | pd.DataFrame,
+    settings: ReadSettings,
+    kind: LabelKind = "binary",
+    keep: Keep = NOTHING,
 ) -> Labelled:
     """Reads a file to learn from or to evaluate on, and refuses one that was probably misread."""
-    data = read_whole(source, settings, labelled=True, kind=kind)
+    data = read_whole(source, settings, labelled=True, kind=kind, keep=keep)
     require_usable(data)
     return data
 
@@ -48,14 +52,15 @@ def read_whole(
     *,
     labelled: bool,
     kind: LabelKind = "binary",
+    keep: Keep = NOTHING,
 ) -> Labelled:
     """Reads every row, however many are bad. Unless `labelled`, the pairs have no label column."""
-    with open_pairs(source, settings, labelled=labelled, kind=kind) as batches:
+    with open_pairs(source, settings, labelled=labelled, kind=kind, keep=keep) as batches:
         frames = list(batches)
     empty = pd.DataFrame(columns=[*_DTYPES, "error"]).astype(_DTYPES | {"error": "str"})
     rows = pd.concat(frames or [empty], ignore_index=True)
     good = rows["error"].isna()
-    pairs = rows.loc[good, list(_DTYPES)].reset_index(drop=True)
+    pairs = rows.loc[good, [*_DTYPES, *kept_columns(rows)]].reset_index(drop=True)
     pairs = (
         pairs.astype({"label": _FILLED_DTYPES[kind]}) if labelled else pairs.drop(columns="label")
     )

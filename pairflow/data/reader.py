@@ -12,6 +12,7 @@ from pairflow.data import column_names as usual
 from pairflow.data.formats import open_rows
 from pairflow.data.given import FRAME_NAME, frame_table
 from pairflow.data.header import row_of_names
+from pairflow.data.kept import NOTHING, Keep
 from pairflow.data.labels import LABEL_FAULTS, LabelKind, LabelParser, usual_label
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
@@ -21,6 +22,7 @@ from pairflow.settings.reading import ReadSettings
 
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 4_000_000
+_CELL_OVERHEAD = 16  # in characters
 
 _DEFAULTS = ReadSettings()
 
@@ -32,21 +34,26 @@ def open_pairs(
     *,
     labelled: bool,
     kind: LabelKind = "binary",
+    keep: Keep = NOTHING,
 ) -> Iterator["Batches"]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
     reading = Reading(source if isinstance(source, str) else FRAME_NAME, settings, labelled, kind)
     opened = open_rows(reading) if isinstance(source, str) else nullcontext(frame_table(source))
     with opened as table:
-        yield Batches(table, replace(reading, settings=_DEFAULTS) if table.is_review else reading)
+        reading = replace(reading, settings=_DEFAULTS) if table.is_review else reading
+        yield Batches(table, reading, keep)
 
 
 def read_questions(
-    location: str, column: str | None = None, settings: ReadSettings = _DEFAULTS
+    location: str,
+    column: str | None = None,
+    settings: ReadSettings = _DEFAULTS,
+    keep: Keep = NOTHING,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each row's id, question, line and error, and what was passed over."""
     reading = Reading(location, settings, texts=1, column=column)
     with open_rows(reading) as table:
-        batches = list(Batches(table, reading))
+        batches = list(Batches(table, reading, keep))
     if not batches:
         raise reading.refusal("it holds no questions. Check that the export finished.")
     rows = pd.concat(batches, ignore_index=True).rename(columns={"text_a": "question"})
@@ -54,10 +61,11 @@ def read_questions(
 
 
 class Batches:
-    """Yields DataFrames with the columns id, text_a, text_b (of pairs), label, line and error."""
+    """Yields DataFrames of id, text_a, text_b (of pairs), label, line, error and what is kept."""
 
-    def __init__(self, table: Table, reading: Reading) -> None:
+    def __init__(self, table: Table, reading: Reading, keep: Keep) -> None:
         self.layout, self._rows = find_layout(table, reading)
+        self.kept = keep.places(self.layout)
         self.unknown_labels: list[str] = []
         self._labels = LabelParser(reading.location, reading.kind, reading.settings)
         self._reading, self._table = reading, table
@@ -84,7 +92,8 @@ class Batches:
         lines: list[int] = []
         picked: list[str] = []
         faults: dict[int, str] = {}
-        size = 0
+        whole: list[list[str]] = []
+        size, keeps = 0, bool(self.kept)
         for line, cells in self._rows:
             if isinstance(cells, str) or len(cells) != width:
                 cells, fault = self._fit_to_width(cells)
@@ -100,11 +109,14 @@ class Batches:
             lines.append(line)
             picked += row
             size += len(row[0]) + len(row[1]) + len(row[2]) + len(row[3])
+            if keeps:
+                whole.append(cells)
+                size += sum(map(len, cells)) + _CELL_OVERHEAD * width
             if len(lines) == BATCH_ROWS or size > BATCH_CHARACTERS:
-                yield self._frame(lines, picked, faults)
-                lines, picked, faults, size = [], [], {}, 0
+                yield self._frame(lines, picked, faults, whole)
+                lines, picked, faults, whole, size = [], [], {}, [], 0
         if lines:
-            yield self._frame(lines, picked, faults)
+            yield self._frame(lines, picked, faults, whole)
 
     def _fit_to_width(self, cells: list[str] | str) -> tuple[list[str], str | None]:
         """Pads or trims a row, and says so if its cells may have slipped into the wrong columns."""
@@ -115,20 +127,24 @@ class Batches:
         if len(cells) > width:
             last_fits = last_text == width - 1 or usual_label(fitted[-1]) is not None
             slipped = "".join(cells[width:]).strip(PADDING) or (fitted[-1] and not last_fits)
+            if slipped and self.kept:  # so that no cell is lost
+                fitted[-1] = (self._table.separator or " ").join(cells[width - 1 :])
             hint = "; a text that holds the separator needs quote marks around it"
         else:
             label_moved_up = len(cells) == last_text + 1 and usual_label(cells[-1]) is not None
             slipped, hint = len(cells) <= last_text or label_moved_up, ""
         return fitted, f"expected {width} columns, found {len(cells)}{hint}" if slipped else None
 
-    def _frame(self, lines: list[int], picked: list[str], faults: dict[int, str]) -> pd.DataFrame:
+    def _frame(
+        self, lines: list[int], picked: list[str], faults: dict[int, str], whole: list[list[str]]
+    ) -> pd.DataFrame:
         roles = ["id", "label", "text_a", "text_b"][: 2 + self._reading.texts]
-        cells = {role: _strings(picked[at::4]) for at, role in enumerate(roles)}
+        cells = {role: _strings(picked[at::4]).str.strip(PADDING) for at, role in enumerate(roles)}
         if later := self._later_headers(lines, cells):
-            kept = [at for at in range(len(lines)) if at not in later]
-            faults = {new: faults[old] for new, old in enumerate(kept) if old in faults}
-            cells = {role: each[kept].reset_index(drop=True) for role, each in cells.items()}
-            lines = [lines[at] for at in kept]
+            data = [at for at in range(len(lines)) if at not in later]
+            faults = {new: faults[old] for new, old in enumerate(data) if old in faults}
+            cells = {role: each[data].reset_index(drop=True) for role, each in cells.items()}
+            lines, whole = [lines[at] for at in data], whole and [whole[at] for at in data]
         labels = cells.pop("label")
         if self.layout.columns.id is None:
             cells["id"] = (pd.Series(np.arange(len(lines))) + self._rows_read + 1).astype("str")
@@ -149,11 +165,13 @@ class Batches:
             self.unknown_labels = self.unknown_labels or unknown.str[:40].unique()[:3].tolist()
         if error.notna().any():
             cells = {role: column.str[:MAX_TEXT_CHARACTERS] for role, column in cells.items()}
+        for name, at in self.kept.items():
+            cells[name] = _strings([row[at].replace(UNDECODABLE, "\ufffd") for row in whole])
         return pd.DataFrame(cells | {"label": label, "line": np.array(lines), "error": error})
 
     def _later_headers(self, lines: list[int], cells: dict[str, pd.Series]) -> set[int]:
         """The rows that name the texts, however far down and in whatever spelling."""
-        reading, found = self._reading, set()
+        reading, found = self._reading, set[int]()
         if self._table.names is not None or reading.texts < 2 or reading.settings.header is False:
             return found
         for at in np.flatnonzero(cells["text_a"].str.fullmatch(usual.ANY_TEXT, case=False)):
@@ -189,4 +207,4 @@ def _strings(cells: Sequence[str]) -> pd.Series:
         "".join(cells).encode()
     except UnicodeEncodeError:  # JSON can spell half of an emoji
         cells = [cell.encode(errors="replace").decode() for cell in cells]
-    return pd.Series(cells, dtype="str").str.strip(PADDING)
+    return pd.Series(cells, dtype="str")

@@ -9,6 +9,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from pairflow.data.excel_writer import text_cell
 from pairflow.data.workbook import REASON_COLUMN
 
 # Each column's heading and width.
@@ -21,8 +22,6 @@ _COLUMNS = {
     "score": ("score", 8),
 }
 _LABELS = "D"
-# What XML cannot hold or would change, and text that looks like the escape for it.
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
 
 
@@ -69,9 +68,7 @@ def _offer(workbook: Workbook, choices: Sequence[str], hint: str, cells: str) ->
 
 def _fill(cell: Any, value: str | float) -> None:
     cell.alignment = _WRAPPED
-    if not isinstance(value, str):
+    if isinstance(value, str):
+        text_cell(cell, value)
+    else:
         cell.value, cell.number_format = value, "0.00"
-        return
-    cell.value = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-    # Text, even if it begins with = and even after someone edits the cell.
-    cell.data_type, cell.quotePrefix = "s", True

@@ -11,6 +11,8 @@ from pairflow.errors import InputError
 from pairflow.storage.files import atomic_write, is_same_file
 
 EXTENSIONS = ("tsv", "csv", "jsonl", "parquet")
+"""Of the formats that hold any number of rows."""
+_FORMATS = (*EXTENSIONS, "xlsx")
 _FORMULA_START = r"[\t\r]|\s*[=+\-@＝＋－＠]"
 _NEGATIVE_NUMBER = r"-\d+(?:\.\d+)?"
 
@@ -28,7 +30,7 @@ def open_table(
     """Opens a table for writing. `source` is the input, which must not be overwritten."""
     if source is not None and is_same_file(location, source):
         raise InputError(f"The output {location} is the input file. Choose another path.")
-    kind = _choose_format(location, format)
+    kind = choose_format(location, format)
     with atomic_write(location) as file, closing(table_writer(kind, file)) as writer:
         yield writer
 
@@ -39,19 +41,23 @@ def defuse_formulas(column: pd.Series) -> pd.Series:
     return column.mask(risky, "'" + column) if risky.any() else column
 
 
-def _choose_format(location: str, given: str | None) -> str:
-    if given is not None and given not in (*EXTENSIONS, "atec"):
-        raise InputError(f"Unknown format {given!r}. Choose atec, {', '.join(EXTENSIONS)}.")
+def choose_format(location: str, given: str | None = None) -> str:
+    if given is not None and given not in (*_FORMATS, "atec"):
+        raise InputError(f"Unknown format {given!r}. Choose atec, {', '.join(_FORMATS)}.")
     extension = PurePath(location).suffix.lower().removeprefix(".")
-    if given is None and extension not in EXTENSIONS:
+    if given is None and extension not in _FORMATS:
         raise InputError(
             f"{location}: the extension gives no format. End the name with "
-            f"{', '.join('.' + each for each in EXTENSIONS)}."
+            f"{', '.join('.' + each for each in _FORMATS)}."
         )
     return given or extension
 
 
 def table_writer(kind: str, file: IO[bytes]) -> TableWriter:
+    if kind == "xlsx":
+        from pairflow.data.excel_writer import ExcelWriter
+
+        return ExcelWriter(file)
     if kind == "parquet":
         return _ParquetWriter(file)
     return _TextWriter(file, kind)
@@ -81,7 +87,10 @@ class _TextWriter:
             # The csv module leaves a lone carriage return unquoted, where it would end the row.
             text = frame[name].astype("str").str.replace(r"\r\n?", "\n", regex=True)
             frame[name] = text if self._kind == "atec" else defuse_formulas(text)
-        header, self._needs_header = self._needs_header, False
+        header = (
+            self._needs_header and defuse_formulas(pd.Series(frame.columns, dtype="str")).tolist()
+        )
+        self._needs_header = False
         separator = "," if self._kind == "csv" else "\t"
         return frame.to_csv(sep=separator, index=False, header=header, lineterminator="\n")
 

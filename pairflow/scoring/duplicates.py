@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from pairflow.data.kept import with_kept
 from pairflow.errors import InputError
 from pairflow.features.neighbours import places_in_rows, spread_out
 from pairflow.pair_tasks.binary import says_yes
@@ -39,7 +40,8 @@ def group_duplicates(matcher: Matcher, questions: Questions) -> pd.DataFrame:
     grouped["group"] = pd.factorize(grouped["leader"])[0] + 1
     rows = pd.concat([grouped, table.drop(grouped.index)], ignore_index=True)
     rows = rows.astype({"group": "Int64", "group_size": "Int64", "score": "Float64"})
-    return rows.assign(model_version=matcher.scorer.version)[[*_COLUMNS, "error"]]
+    rows = rows.assign(model_version=matcher.scorer.version)
+    return with_kept(rows[[*_COLUMNS, "error"]], rows)
 
 
 def _find_leaders(matcher: Matcher, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pairflow.data.kept import with_kept
 from pairflow.errors import InputError
 from pairflow.features.neighbours import places_in_rows
 from pairflow.scoring.matcher import Matcher, Questions, number_questions
@@ -41,4 +42,4 @@ def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int =
         }
     )
     rows = asked.merge(matches, how="left", on="text").assign(model_version=matcher.scorer.version)
-    return rows[[*_COLUMNS, "error"]]
+    return with_kept(rows[[*_COLUMNS, "error"]], rows)

@@ -1,16 +1,21 @@
 """Scoring and evaluating whole files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from os import PathLike
 
 import pandas as pd
 
 from pairflow.data.given import location_of
-from pairflow.data.labelled import read_labelled
-from pairflow.data.reader import open_pairs
-from pairflow.data.writer import open_table
+from pairflow.data.kept import Keep, with_kept
+from pairflow.data.limits import require_excel_room
+from pairflow.data.reader import Batches, open_pairs
+from pairflow.data.writer import choose_format, open_table
 from pairflow.errors import InputError
-from pairflow.progress import Watch, say, say_passed_over, unwatched
+from pairflow.progress import Watch, say_passed_over, unwatched
+from pairflow.scoring.evaluate import evaluate_pairs
+from pairflow.scoring.likeness import Likeness
 from pairflow.scoring.scorer import Scored, Scorer
 from pairflow.settings.reading import ReadSettings
 
@@ -38,30 +43,45 @@ def score_file(
     settings: ReadSettings | None = None,
     *,
     format: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    threshold: float | None = None,
     watch: Watch = unwatched,
 ) -> Summary:
-    """Writes a row for each input row, whole or not at all."""
+    """Writes a row for each input row, whole or not at all. A workbook keeps all by default."""
     source, output = location_of(source, "source"), location_of(output, "output")
     settings, summary = _settings(scorer, settings), Summary()
+    scorer, format = scorer.at_threshold(threshold), choose_format(output, format)
+    kept = Keep.of("all" if keep is None and format == "xlsx" else keep, settings.argument("keep"))
+    if kept and format == "atec":
+        raise InputError(f"The format atec has only ids and labels. Leave out {kept.option}.")
+    if format == "xlsx":
+        with open_pairs(source, settings, labelled=False) as batches:
+            for rows in accumulate(map(len, batches)):
+                require_excel_room(rows)
+    likeness = Likeness(scorer)
     with (
-        open_pairs(source, settings, labelled=False) as batches,
+        open_pairs(source, settings, labelled=False, keep=kept) as batches,
         open_table(output, format=format, source=source) as table,
     ):
         for scored in scorer.score_batches(batches):
             table.write(scored.table)
             summary.add(scored)
+            likeness.add(scored.pairs, scored.scores)
             watch(len(scored.table), batches.rows_left(summary.rows))
         if not summary.rows:
-            table.write(scorer.score_given([]))
+            table.write(_no_scores(scorer, batches))
     say_passed_over(source, batches.passed_over)
+    likeness.say_if_unlike(source)
     return summary
 
 
-def score_whole_file(scorer: Scorer, source: str, settings: ReadSettings) -> pd.DataFrame:
-    with open_pairs(source, settings, labelled=False) as batches:
+def score_whole_file(
+    scorer: Scorer, source: str, settings: ReadSettings, keep: Keep
+) -> pd.DataFrame:
+    with open_pairs(source, settings, labelled=False, keep=keep) as batches:
         tables = [scored.table for scored in scorer.score_batches(batches)]
     say_passed_over(source, batches.passed_over)
-    return pd.concat(tables or [scorer.score_given([])], ignore_index=True)
+    return pd.concat(tables or [_no_scores(scorer, batches)], ignore_index=True)
 
 
 def evaluate_file(
@@ -72,24 +92,12 @@ def evaluate_file(
     watch: Watch = unwatched,
 ) -> tuple[dict[str, float], int]:
     """The metrics, and how many bad rows they leave out."""
-    given = source if isinstance(source, pd.DataFrame) else location_of(source, "source")
-    settings, task = _settings(scorer, settings), scorer.task
-    data = read_labelled(given, settings, task.label_kind)
-    source = data.layout.reading.location
-    say_passed_over(source, data.layout.reading.passed_over)
-    if len(task.foreign_labels(data.pairs["label"])) > len(data.pairs) / 2:
-        raise InputError(
-            f"{source}: most labels in column {data.layout.roles()['label']} are none of the "
-            f"model's classes ({', '.join(task.choices)}). "
-            f"Name the column with {settings.option('label_column')}."
-        )
-    predictions = scorer.predict_labelled(data.pairs, watch)
-    if not len(predictions.scores):
-        option = settings.option("text_columns")
-        raise InputError(f"{source} holds no pair with two texts. Check {option}.")
-    if left_out := len(data.rejects) + len(data.pairs) - len(predictions.scores):
-        say(f"Left out: {left_out:,} bad row{'s' * (left_out > 1)}. See `pairflow check`.")
-    return predictions.measure_all(), left_out
+    evaluation = evaluate_pairs(scorer, source, _settings(scorer, settings), watch=watch)
+    return evaluation.predictions.measure_all(), evaluation.left_out
+
+
+def _no_scores(scorer: Scorer, batches: Batches) -> pd.DataFrame:
+    return with_kept(scorer.score_given([]), pd.DataFrame(columns=[*batches.kept], dtype="str"))
 
 
 def _settings(scorer: Scorer, given: ReadSettings | None) -> ReadSettings:

@@ -1,8 +1,8 @@
 """Scoring pairs with a bundle."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from numbers import Integral
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ import pandas as pd
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.data.given import frame_of_pairs
+from pairflow.data.kept import NOTHING, Keep, with_kept
 from pairflow.errors import InputError
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.process import map_in_order, usable_cores
@@ -25,7 +26,7 @@ from pairflow.workspace import expand_home, read_settings
 @dataclass(frozen=True)
 class Scored:
     table: pd.DataFrame
-    """id, label, score, model_version, error"""
+    """id, label, score, model_version, error, and what was kept"""
     pairs: TextPairs
     """The rows that have a score, as the model saw them."""
     scores: np.ndarray
@@ -42,6 +43,8 @@ class Scorer:
     """The `read:` settings of the workspace that the model was loaded from."""
     champion_of: Path | None = None
     """That workspace, if the model was asked for as its champion."""
+    chosen_threshold: float | None = None
+    """In place of the bundle's."""
 
     @classmethod
     def load(cls, ref: str | int | Path, workspace: str | Path) -> Self:
@@ -66,13 +69,27 @@ class Scorer:
     @property
     def threshold(self) -> float | None:
         """None unless the labels are yes or no."""
-        return self.bundle.calibration.threshold
+        chosen = self.chosen_threshold
+        return self.bundle.calibration.threshold if chosen is None else chosen
+
+    def at_threshold(self, threshold: float | None) -> Self:
+        """The same model, saying yes from this score up. None leaves it as it is."""
+        if threshold is None:
+            return self
+        if not self.task.is_binary:
+            raise InputError(f"A {self.task.name} model has no threshold. Leave it out.")
+        if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise InputError(f"The threshold must be a number from 0 to 1, not {threshold!r}.")
+        return replace(self, chosen_threshold=float(threshold))
 
     def score_given(
-        self, pairs: Iterable[Sequence[str]] | pd.DataFrame, settings: ReadSettings | None = None
+        self,
+        pairs: Iterable[Sequence[str]] | pd.DataFrame,
+        settings: ReadSettings | None = None,
+        keep: Keep = NOTHING,
     ) -> pd.DataFrame:
         """One row for each pair, in order: id, label, score, model_version and error."""
-        rows = frame_of_pairs(pairs, settings or self.read)
+        rows = frame_of_pairs(pairs, settings or self.read, keep)
         if len(rows) <= self.bundle.chunk_pairs:
             table = self.score_rows(rows).table
         else:
@@ -90,10 +107,12 @@ class Scorer:
 
     def predict_labelled(self, labelled: pd.DataFrame, watch: Watch = unwatched) -> Predictions:
         """For those rows of text_a, text_b and label in which no text is blank."""
-        pairs = self.prepare(labelled)
+        return self.predict_prepared(self.prepare(labelled), labelled["label"], watch)
+
+    def predict_prepared(self, pairs: TextPairs, labels: pd.Series, watch: Watch) -> Predictions:
         filled = np.flatnonzero(pairs.filled)
         scores = self.bundle.scores_in_chunks(pairs.take(filled), usable_cores(), watch)
-        targets = self.task.targets(labelled["label"].iloc[filled])
+        targets = self.task.targets(labels.iloc[filled])
         return Predictions(self.task, targets, pairs.a[filled], scores, self.threshold)
 
     def task_scores(self, rows: pd.DataFrame) -> np.ndarray:
@@ -126,4 +145,4 @@ class Scorer:
             "model_version": pd.array([self.version] * len(rows), dtype="str"),
             "error": pd.array(errors, dtype="str"),
         }
-        return Scored(pd.DataFrame(table, copy=False), pairs, scores)
+        return Scored(with_kept(pd.DataFrame(table, copy=False), rows), pairs, scores)

@@ -86,6 +86,10 @@ class ReadSettings(Section):
             return self._remedy or "the argument column, or faq_column for the FAQ"
         return self._remedy or f"read.{name}{' (true or false)' * is_switch} in params.yaml"
 
+    def argument(self, name: str) -> str:
+        """How the user gives what is no setting here: as an option, or in a Python call."""
+        return self.option(name) if self._spelling else f"the argument {name}"
+
     def binds(self, name: str, *, labelled: bool) -> bool:
         """Whether a file must fit this setting.
 
