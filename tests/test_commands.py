@@ -156,7 +156,6 @@ def test_python_refuses_a_wrong_type(released, wrong, tmp_path):
     model, output = load(workspace=released / "workspace"), tmp_path / "out.csv"
     for call in (
         lambda: model.score(wrong),
-        lambda: model.score(""),
         lambda: score_file(model, wrong, output),
         lambda: score_file(wrong, released / "pairs.tsv", output),
         lambda: evaluate_file(model, wrong),

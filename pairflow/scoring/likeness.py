@@ -10,9 +10,9 @@ from pairflow.text.pairs import TextPairs
 # So many of a chunk's pairs show a marked shift as well as all would, at a fraction of the cost.
 _WATCHED_PAIRS = 500
 _IN_WORDS = {
-    "score": "the mean score is {:.2f}, against {:.2f}",
+    "score": "the scores are spread differently, with a mean of {:.2f} against {:.2f}",
     "positive_rate": "{:.0%} of pairs reach the model's own threshold, against {:.0%}",
-    "length": "questions have {:.0f} tokens on average, against {:.0f}",
+    "length": "the lengths are spread differently, with a mean of {:.1f} tokens against {:.1f}",
     "unknown_token_rate": "{:.0%} of tokens are new to the model, against {:.0%}",
 }
 
