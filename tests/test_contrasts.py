@@ -39,6 +39,7 @@ def test_each_kind_makes_its_change(kind, question, changed, label):
         ("negation", "门禁卡不能用吗"),  # asks the same either way
         ("negation", "能不能换座位"),
         ("negation", "我想问怎么换座位"),
+        ("negation", "What do I need to bring?"),
         ("negation", "Can't I say that I want a refund?"),
         ("antonym", "开通和关闭有什么区别"),
         ("antonym", "开通以后还要再开通吗"),

@@ -170,7 +170,7 @@ def test_controls_and_results_agree_after_going_back(page):
     assert page.evaluate(results) == shown
 
 
-@pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 390), ("en", 1200)])
+@pytest.mark.parametrize(("language", "width"), [("en", 320), ("zh", 390), ("en", 1000)])
 def test_nothing_is_cut_off_or_overlaps(eventful, visit, language, width):
     assert visit(eventful / f"{language}.html", width).evaluate(LAYOUT_FAULTS) == []
 
@@ -196,7 +196,7 @@ def test_a_refused_winner_is_the_first_thing_on_the_page(outdone, visit):
     standing = " ".join(page.inner_text("#standing").split())
     assert standing.startswith("The new model was refused, and is not in use.")
     assert "In use: boosted_trees, version 1." in standing
-    assert re.search(r"it is worse\. On 142 pairs .* against 0\.581 .* promote 4\.$", standing)
+    assert re.search(r"it is worse\. On 142 pairs .* against 0\.581 .* promote 4\. In", standing)
     assert page.locator("#contrasts details").count() >= 7
 
 

@@ -84,13 +84,19 @@ class Charts:
             + (f"<br>{self.say('positive', share=row['positive'])}" if "positive" in row else "")
             for row in rows
         ]
+        bars = {
+            "type": "bar",
+            "orientation": "h",
+            "texttemplate": "%{x}",
+            "textposition": "outside",
+        }
         traces = [
-            {"type": "bar", "orientation": "h", "name": self.say(metric), "texttemplate": "%{x}"}
-            | {"x": [row.get(metric) for row in rows], "y": labels}
+            {"name": self.say(metric), "x": [row.get(metric) for row in rows], "y": labels} | bars
             for metric in (["right"] if "right" in rows[0] else METRICS)
         ]
+        shares = _SHARE | {"range": [0, 1.25], "tickvals": [0, 0.5, 1]}  # with room for a figure
         order = {"title": self.say(title), "type": "category", "autorange": "reversed"}
-        return _figure(traces, _SHARE, order, height=420)
+        return _figure(traces, shares, order, height=420)
 
     def volume(self, runs: list[RunManifest]) -> Figure:
         days = pd.DataFrame(
@@ -159,7 +165,7 @@ def _figure(traces: Rows, x: dict[str, Any], y: dict[str, Any], **layout: object
         return plain | given | {"title": title}
 
     common = {
-        "height": 320 + 12 * len(traces),  # with room for the legend
+        "height": 300 + 19 * len(traces),  # with room for the legend
         "colorway": _COLOURS,
         "dragmode": False,  # a swipe scrolls the page
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},

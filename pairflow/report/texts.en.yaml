@@ -6,7 +6,7 @@ refused: "<b>The new model was refused, and is not in use.</b> This page describ
 replaced: "<b>The model on this page is no longer in use.</b> It is {name}, version {version}, the best of the last training run, and another has since been put in its place."
 not_offered: "<b>The model on this page is not in use.</b> It is {name}, the best of the last training run, which did not get as far as putting it to use. Run <code>pairflow train</code> again."
 unknown: "<b>Which model is in use is not known, since the registry of models could not be read.</b> This page describes {name}, the best of the last training run."
-champion: "In use: <b>{name}, version {version}</b>."
+champion: "In use: <b>{name}, version {version}</b>. The figures below are not that model's."
 comparison: "On {pairs:,} pairs that neither had learned from, its {metric} was {new:.3f}, against {present:.3f} for the model in use then."
 reason: "The recorded reason: {reason}."
 reason it is worse: it is worse
@@ -143,10 +143,7 @@ note speed: Up and to the right is better.
 speed_axis: pairs a second on one core
 
 section slices: Length and overlap
-slices_note:
-  match: "How {name} does on about a fifth of the validation pairs at a time. A fifth with no pair labelled same has no bars."
-  rank: "How {name} does on about a fifth of the validation pairs at a time. A fifth with no right answer has no bars."
-  other: "How {name} does on about a fifth of the validation pairs at a time."
+slices_note: "How {name} does on about a fifth of the validation pairs at a time."
 positive: {match: "{share:.0%} same", other: "{share:.0%} right"}
 chart length: By length
 note length: The mean length of the two questions.

@@ -6,7 +6,7 @@ refused: "<b>新模型被拒绝，没有启用。</b>本页介绍的是这个新
 replaced: "<b>本页的模型已不再使用。</b>它是 {name}，版本 {version}，最近一次训练中最好的一个，后来被别的模型替换了。"
 not_offered: "<b>本页的模型没有启用。</b>它是 {name}，最近一次训练中最好的一个，但那次训练没有进行到启用这一步。请重新运行 <code>pairflow train</code>。"
 unknown: "<b>无法读取模型库，所以不知道正在使用哪个模型。</b>本页介绍的是 {name}，最近一次训练中最好的一个。"
-champion: "正在使用：<b>{name}，版本 {version}</b>。"
+champion: "正在使用：<b>{name}，版本 {version}</b>。下面的成绩不是这个模型的。"
 comparison: "在两个模型都没学过的 {pairs:,} 对问题上，新模型的成绩（{metric}）为 {new:.3f}，当时在用的模型为 {present:.3f}。"
 reason: "记录的原因：{reason}。"
 reason it is worse: 它的效果更差
@@ -128,10 +128,7 @@ note speed: 越靠右上越好。
 speed_axis: 单核每秒处理的对数
 
 section slices: 长度与重合度
-slices_note:
-  match: "把验证集大致分成五份，看 {name} 在每一份上的表现。没有标注为相同的问题对的那一份不画。"
-  rank: "把验证集大致分成五份，看 {name} 在每一份上的表现。没有正确答案的那一份不画。"
-  other: "把验证集大致分成五份，看 {name} 在每一份上的表现。"
+slices_note: "把验证集大致分成五份，看 {name} 在每一份上的表现。"
 positive: {match: "{share:.0%} 相同", other: "{share:.0%} 正确"}
 chart length: 按长度
 note length: 两个问题的平均长度。

@@ -34,7 +34,7 @@ _NEGATIONS: Rules = [
     (r"\bcan(?:not|['’]t)\b", "can"),
     (r"\bwon['’]t\b", "will"),
     (r"\b(is|are|was|were|has|have|does|did|do)(?:n['’]t| not)\b(?! only)", r"\1"),
-    (r"\bI (want|need)\b", r"I do not \1"),
+    (r"(?<!do )(?<!will )(?<!would )\bI (want|need)\b", r"I do not \1"),
     (r"\b(is|are|was|were|will|has|have)(?= (be|been|\w{3,}ed)\b)", r"\1 not"),
 ]
 _OPPOSITES = """
