@@ -23,24 +23,17 @@ AliasOption = Annotated[str, typer.Option(help="champion or fast.")]
 @models.command("list")
 def list_versions(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the registered versions."""
-    from pairflow.registry.registry import open_registry
+    from pairflow.registry import refs
     from pairflow.registry.versions import NO_MODEL
 
-    with open_registry(open_workspace(context)) as registry:
-        versions = registry.versions()
+    versions = refs.list_versions(open_workspace(context))
     if as_json:
         print_json([{"version": entry.pop("number")} | entry for entry in map(asdict, versions)])
         return
     if not versions:
         raise InputError(NO_MODEL)
-    figures = [" ".join(f"{name} {value:.3f}" for name, value in v.valid.items()) for v in versions]
-    print_table(
-        ["version", "candidate", "validation", "aliases", "created"],
-        [
-            (version.number, version.candidate, figure, ", ".join(version.aliases), version.created)
-            for version, figure in zip(versions, figures, strict=True)
-        ],
-    )
+    rows = [(v.number, v.candidate, v.figures, ", ".join(v.aliases), v.created) for v in versions]
+    print_table(["version", "candidate", "validation", "aliases", "created"], rows)
 
 
 @models.command()

@@ -37,8 +37,8 @@ def status(
 
 def _describe(status: Status) -> Iterator[str]:
     for alias, version in status.models.items():
-        figures = "".join(f", validation {name} {x:.3f}" for name, x in version.valid.items())
-        yield f"{alias}: version {version.number}, {version.candidate}{figures}"
+        name = f"version {version.number}, {version.candidate}"
+        yield f"{alias}: {name}, validation {version.figures}"
     if training := status.last_training:
         ran = f"ran {', '.join(training.stages)}" if training.stages else "nothing had changed"
         outcome = "failed" if training.error else ran if training.finished else "not finished"

@@ -4,7 +4,6 @@ import json
 import tempfile
 import uuid
 import zipfile
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -67,12 +66,12 @@ def finish_changes(lease: Lease, scratch: Path, name: str | None = None) -> None
 def _carry_out(lease: Lease, name: str, folder: Path, steps: dict) -> None:
     """It can be repeated from the start, however far it got."""
 
-    def delete(names: Iterable[str]) -> None:
+    def delete(names: list[str]) -> None:
         for target in names:
             lease.confirm()
             lease.folder.delete(target)
 
-    def upload(files: Iterable[tuple[str, str]]) -> None:
+    def upload(files: list[tuple[str, str]]) -> None:
         for target, file in files:
             lease.confirm()
             lease.folder.upload(target, folder / file)

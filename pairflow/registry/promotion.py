@@ -18,7 +18,7 @@ def promote(workspace: Workspace, ref: str | int | Path, alias: str = "champion"
         path = bundle_at(ref)
         version = registry.register(path) if path else registry.find(str(ref))
         event = _move(registry, alias, version, "promoted")
-        return event if event.previous != event.version else None
+        return None if alias in version.aliases else event
 
 
 def rollback(workspace: Workspace, alias: str = "champion") -> Event:

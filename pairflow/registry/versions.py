@@ -34,6 +34,10 @@ class Version:
     source: str
     """An s3:// address, or a path that starts at the registry's folder."""
 
+    @property
+    def figures(self) -> str:
+        return " ".join(f"{name} {value:.3f}" for name, value in self.valid.items())
+
     def bundle_folder(self, workspace: Workspace) -> Path:
         local = workspace.registry / BUNDLES
         if is_remote(self.source):

@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 FORMAT_VERSION = 2
 MANIFESTS, RUNS, LAST_RUN = "_manifests", "_runs", "last-nightly.json"
 FORMATS = ("parquet", "tsv", "csv", "jsonl")
+_SUFFIXES = tuple(f".{format}" for format in FORMATS)
 LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 """A column of each kind can hold the labels of those before it."""
 REQUESTS_AT_ONCE = 8
@@ -188,9 +189,7 @@ def output_name(input_name: str) -> str:
     """The input's own name, unless that is too long, leaves the folder or misleads readers."""
     *folders, file = printable(input_name).split("/")
     # A folder called a.parquet could stand where the scores of a belong.
-    parts = [
-        _safe_part(part, part.rpartition(".")[2] in FORMATS and "." in part) for part in folders
-    ]
+    parts = [_safe_part(part, part.endswith(_SUFFIXES)) for part in folders]
     return "/".join([*parts, _safe_part(file)])
 
 

@@ -99,10 +99,9 @@ def hold_lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterato
         return True
 
     def holder() -> str:
-        try:
+        with suppress(OSError):
             return note.read_text(errors="replace") or _UNNAMED
-        except OSError:
-            return _UNNAMED
+        return _UNNAMED
 
     _wait_for(str(path), take, holder, on_wait, _POLL_SECONDS / 10)
     try:
