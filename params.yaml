@@ -92,8 +92,8 @@ featurize:
 train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
-    esim: {pretraining: 4.0}
-    esim_word: {architecture: "esim", tokens: "word", dropout: 0.25, pretraining: 3.0, adversarial: 3.0}
+    esim: {pretraining: 4}
+    esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 3}
     boosted_trees: {}
     mix: {}
     ensemble: {}

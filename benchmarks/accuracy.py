@@ -13,16 +13,16 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+import numpy as np
 from commands import ask, print_markdown, run
 
+from pairflow.artifacts import Artifacts
 from pairflow.flows.setup import PRESETS, STANDARD_MODELS, write_workspace_files
-from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.options import EnsembleOptions, Round
 from pairflow.models.training.blending import blend
-from pairflow.settings.candidates import Candidate
 from pairflow.settings.file import validate_settings
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import read_task
-from pairflow.tasks.training.results import Result
+from pairflow.tasks.parts import read_examples, read_task
 
 _SICK = ("sick/SICK_train.txt", "sick/SICK_trial.txt", "sick/SICK_test_annotated.txt")
 # The task, the metric that selects, and the training, validation and test files.
@@ -89,21 +89,25 @@ def print_leaderboard(entries: list[dict[str, Any]]) -> None:
 
 def architectures(folder: Path, data: dict[str, str]) -> None:
     candidates: dict[str, dict] = {
-        n: {} for n, a in ARCHITECTURES.items() if a.round is Round.SMALL
+        n: {} for n, a in ARCHITECTURES.items() if a.options.round is Round.SMALL
     }
     candidates["residual"] = {"architecture": "shortcut_stacked", "shortcuts": "residual"}
     print_leaderboard(train(folder, data, train={"candidates": candidates | STANDARD_MODELS}))
-    print_ensemble_gains(folder / "artifacts", [n for n in candidates if n not in STANDARD_MODELS])
+    print_ensemble_gains(
+        Artifacts(folder / "artifacts"), [n for n in candidates if n not in STANDARD_MODELS]
+    )
 
 
-def print_ensemble_gains(artifacts: Path, names: list[str]) -> None:
+def print_ensemble_gains(artifacts: Artifacts, names: list[str]) -> None:
     """What each adds to the cross-fitted validation AUC of the standard preset's ensemble."""
     task, valid = read_task(artifacts), read_examples(artifacts, "valid")
 
     def auc_with(*more: str) -> float:
         members = [*STANDARD_MODELS, *more]
-        logits = {name: Result.read(artifacts, name).logits(artifacts, "valid") for name in members}
-        blended = blend(task, logits, valid, Candidate().members).held_out
+        logits = {name: np.load(artifacts.logits(name, "valid")) for name in members}
+        blended = blend(
+            task, logits, valid, EnsembleOptions(architecture="ensemble").members
+        ).held_out
         return valid.predictions(task, blended).measure("auc")
 
     without = auc_with()

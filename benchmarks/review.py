@@ -20,7 +20,6 @@ from pairflow.settings.reading import ReadSettings
 from pairflow.tasks.review import prepare_review
 from pairflow.tasks.stages import augment, embed, featurize, split, tokenize
 from pairflow.tasks.training.candidate import run_candidate
-from pairflow.tasks.training.results import result_folder
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 SEEDS = (1, 2, 3)
@@ -43,7 +42,7 @@ def train(folder: Path, files: list[Path], atec: Path, seed: int) -> tuple[Works
     for stage in (split, augment, tokenize, embed, featurize):
         stage.run(workspace)
     run_candidate(workspace, CANDIDATE, plan_candidates(workspace.settings)[CANDIDATE], [], 1)
-    return workspace, Scorer.load(result_folder(workspace.artifacts, CANDIDATE) / "bundle", folder)
+    return workspace, Scorer.load(workspace.artifacts.bundle(CANDIDATE), folder)
 
 
 def save(pairs: pd.DataFrame, path: Path) -> Path:

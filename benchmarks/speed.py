@@ -20,6 +20,7 @@ from nightly import time_nightly
 from pairs import read_corpus, write_pairs
 
 import pairflow
+from pairflow.artifacts import Artifacts
 from pairflow.data.reader import open_pairs
 from pairflow.features.featurizer import Featurizer
 from pairflow.tasks.parts import read_tokenizer
@@ -113,8 +114,8 @@ def stages(bench: Bench) -> Rows:
             f"{cost.seconds:.0f} s",
             f"{cost.megabytes:,.0f}",
         ]
-    artifacts, table = bench.workspace / "artifacts", bench.table(50_000)
-    featurizer = Featurizer.load(artifacts / "featurize" / "tables")
+    artifacts, table = Artifacts(bench.workspace / "artifacts"), bench.table(50_000)
+    featurizer = Featurizer.load(artifacts.feature_tables)
     started = time.process_time()
     texts = table["text_a"].tolist(), table["text_b"].tolist()
     featurizer.dense(TextPairs.prepare(*texts, read_tokenizer(artifacts)))

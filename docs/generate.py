@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+from pydantic.fields import FieldInfo
+
 from pairflow.flows.setup import PRESETS, write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES
-from pairflow.settings.candidates import Candidate
 from pairflow.settings.file import validate_settings
 from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
@@ -20,12 +21,14 @@ never settings: they come from boto3's usual places. `make generated` writes thi
 """
 
 
-def table(section: type[Section]) -> Iterator[str]:
+def table(fields: dict[str, FieldInfo]) -> Iterator[str]:
     yield from ["| setting | default | meaning |", "|---|---|---|"]
-    for name, field in section.model_fields.items():
+    for name, field in fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
             continue
-        default = "required" if field.is_required() else f"`{as_yaml(field.default)}`"
+        default = "" if field.default_factory or name == "architecture" else "required"
+        if not (field.default_factory or field.is_required()):
+            default = f"`{as_yaml(field.default)}`"
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         meaning = " ".join(str(field.description).split())
         if not all(str(choice) in meaning for choice in choices):
@@ -38,16 +41,25 @@ def as_yaml(value: object) -> str:
 
 
 def reference() -> Iterator[str]:
-    yield from [INTRODUCTION, *table(Settings)]
+    yield from [INTRODUCTION, *table(Settings.model_fields)]
     for name, field in Settings.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
             yield from ["", f"## {name}", "", str(field.annotation.__doc__), ""]
-            yield from table(field.annotation)
-    yield from ["", "## A candidate's options", "", str(Candidate.__doc__), "", *table(Candidate)]
+            yield from table(field.annotation.model_fields)
+    options = {
+        n: f for each in ARCHITECTURES.values() for n, f in each.options.model_fields.items()
+    }
+    lead = (
+        "A candidate is one model to train. An architecture accepts only the options that it uses."
+    )
+    yield from ["", "## A candidate's options", "", lead, "", *table(options)]
     yield from ["", "| architecture | options | defaults that differ |", "|---|---|---|"]
     for name, architecture in ARCHITECTURES.items():
-        defaults = f"`{as_yaml(architecture.defaults)}`" if architecture.defaults else ""
-        yield f"| `{name}` | {', '.join(sorted(architecture.options))} | {defaults} |"
+        fields = architecture.options.model_fields
+        differing = {n: f.default for n, f in fields.items() if f.default != options[n].default}
+        differing |= architecture.defaults
+        defaults = f"`{as_yaml(differing)}`" if differing else ""
+        yield f"| `{name}` | {', '.join(architecture.choices)} | {defaults} |"
     yield from ["", "## Presets", "", "| preset | candidates |", "|---|---|"]
     yield from (f"| `{name}` | `{as_yaml(candidates)}` |" for name, candidates in PRESETS.items())
 

@@ -9,15 +9,15 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
 from pairflow.errors import PairflowError
-from pairflow.flows.runtime.cluster import TAKING_TURNS, count_threads, count_workers
+from pairflow.flows.runtime.cluster import count_threads, count_workers
 from pairflow.flows.runtime.flow_runs import submit_each
 from pairflow.flows.runtime.remote import remote_workers
-from pairflow.models.candidates import plan_candidates, round_of
+from pairflow.models.candidates import Plan, plan_candidates
+from pairflow.models.options import Candidate
 from pairflow.progress import say
-from pairflow.settings.candidates import Candidate
 from pairflow.tasks.exchange import open_exchange
 from pairflow.tasks.training.remote import receive_result, send_inputs, train_on_worker
-from pairflow.tasks.training.rounds import Plan, clear_last_run, conclude, train_rounds
+from pairflow.tasks.training.rounds import clear_last_run, conclude, train_rounds
 from pairflow.workspace import Workspace
 
 Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
@@ -62,8 +62,8 @@ def train_flow(folder: str, chosen: list[str]) -> None:
     workspace = Workspace(Path(folder))
 
     def train_round(_: Workspace, candidates: Plan, earlier: list[str]) -> dict[str, str]:
-        round = round_of(next(iter(candidates.values())))
-        takes_turns = round in TAKING_TURNS and not workspace.settings.compute.scheduler
+        alone = any(candidate.trains_alone for candidate in candidates.values())
+        takes_turns = alone and not workspace.settings.compute.scheduler
         return _train_round(submit, candidates, earlier, 1 if takes_turns else workers)
 
     with _withheld():
@@ -80,7 +80,7 @@ def _trainers(workspace: Workspace, plan: Plan) -> Iterator[tuple[Submit, int]]:
     compute = workspace.settings.compute
 
     def here(name: str, candidate: Candidate, earlier: list[str]) -> PrefectFuture:
-        threads = count_threads(workspace, round_of(candidate))
+        threads = count_threads(workspace, candidate)
         return train_candidate.submit(str(workspace.folder), name, candidate, earlier, threads)
 
     if not compute.scheduler:

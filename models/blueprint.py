@@ -1,22 +1,26 @@
 """What a network is built from: its options, its task and its starting vectors."""
 
 from dataclasses import dataclass, field
+from typing import Generic
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from pairflow.errors import PairflowError
 from pairflow.models.model import Job
+from pairflow.models.options import GradientOptions, TextOptions
 from pairflow.models.stored.token_batches import FIRST_TOKEN, TokenEncoding
 from pairflow.pair_tasks.task import Task
-from pairflow.settings.candidates import Candidate
 from pairflow.text.vectors import Vectors, Vocabulary
+
+Options = TypeVar("Options", bound=GradientOptions, default=TextOptions, covariant=True)
 
 _SPREAD = 0.4
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    options: Candidate
+class Blueprint(Generic[Options]):
+    options: Options
     task: Task
     vectors: list[np.ndarray] = field(default_factory=list)
     """Starting vectors for each channel, a row for each token id."""
@@ -31,15 +35,19 @@ def draw_blueprint(job: Job, input_names: list[str]) -> tuple[Blueprint, TokenEn
     features = job.train.inputs.dense if "features" in input_names else None
     matrices = [vectors.matrix / np.float32(len(styles) ** 0.5) for vectors in channels.values()]
     vocabularies = {style: vectors.vocabulary for style, vectors in channels.items()}
-    encoding = TokenEncoding(vocabularies, job.candidate.stand_ins)
+    encoding = TokenEncoding(vocabularies, job.candidate.stand_ins if styles else 0)
     return Blueprint(job.candidate, job.task, matrices, features), encoding
 
 
-def _starting_vectors(job: Job, style: str, generator: np.random.Generator) -> Vectors:
+def _starting_vectors(job: Job[TextOptions], style: str, generator: np.random.Generator) -> Vectors:
     """The rows are padding, the unknown token, the vocabulary and then the stand-ins."""
     source = job.candidate.vectors
-    learned = Vectors.load(job.vectors_folder, f"word2vec-{style}")
-    given = learned if source == "random" else Vectors.load(job.vectors_folder, f"{source}-{style}")
+    learned = Vectors.load(job.workspace.artifacts.vectors, f"word2vec-{style}")
+    given = (
+        learned
+        if source == "random"
+        else Vectors.load(job.workspace.artifacts.vectors, f"{source}-{style}")
+    )
     if not given.vocabulary.tokens:
         raise PairflowError(
             f"embed.pretrained has a vector for none of the {style} tokens. "

@@ -2,45 +2,57 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from pairflow.errors import InputError, require_pretrained
-from pairflow.models.catalog import ARCHITECTURES, Architecture, Round
-from pairflow.models.training.search_space import search_space, with_options
-from pairflow.pair_tasks.catalog import check_task_settings, task_named
-from pairflow.settings.candidates import Candidate, Range
-from pairflow.settings.file import describe_problem
+from pairflow.models.catalog import ARCHITECTURES, Architecture
+from pairflow.models.options import (
+    Candidate,
+    DerivedOptions,
+    FittedOptions,
+    PretrainedOptions,
+    Range,
+)
+from pairflow.settings.file import describe_problem, validate_section
 from pairflow.settings.schema import Settings
 
+Plan = dict[str, Candidate]
 
-def plan_candidates(settings: Settings, chosen: list[str] | None = None) -> dict[str, Candidate]:
+
+def plan_candidates(settings: Settings, chosen: list[str] | None = None) -> Plan:
+    from pairflow.pair_tasks.catalog import check_task_settings  # it brings pandas
+
+    check_task_settings(settings)
+    return list_candidates(settings, chosen)
+
+
+def list_candidates(settings: Settings, chosen: list[str] | None) -> Plan:
     """Those of params.yaml with their defaults filled in, or the chosen ones.
 
     A chosen name may also be that of an architecture.
     """
-    check_task_settings(settings)
-    listed = {name: given or Candidate() for name, given in settings.train.candidates.items()}
+    listed = dict(settings.train.candidates)
     for entry in settings.train.grid:
-        listed = listed | {name: c for name, c in _expand(entry) if name not in listed}
+        listed |= {name: given for name, given in _expand(entry) if name not in listed}
     if chosen:
-        known = {name: Candidate() for name in ARCHITECTURES} | listed
+        known = dict.fromkeys(ARCHITECTURES) | listed
         if unknown := [name for name in chosen if name not in known]:
             raise InputError(f"unknown candidate {unknown[0]}. Choose from: {', '.join(known)}.")
         listed = {name: known[name] for name in chosen}
     if not listed:
         raise InputError("params.yaml has no train.candidates. Add one, such as `esim: {}`.")
-    plan = {name: complete(name, candidate, settings) for name, candidate in listed.items()}
-    if min(map(round_of, plan.values())) >= Round.ENSEMBLE:
+    plan = {name: complete(name, given or {}, settings) for name, given in listed.items()}
+    derived = {name: each for name, each in plan.items() if isinstance(each, DerivedOptions)}
+    if derived == plan:
         raise InputError(f"{min(plan)} learns from other candidates. Add one, such as esim.")
-    for name, candidate in plan.items():
-        earlier = [other for other in plan if round_of(plan[other]) < round_of(candidate)]
-        wanted = candidate.learns_from or []
+    for name, candidate in derived.items():
+        earlier = [other for other in plan if plan[other].round < candidate.round]
         # Choosing a few candidates for one run may leave out some that others learn from.
-        if (missing := [n for n in wanted if n not in earlier]) and not chosen:
+        if (missing := [n for n in candidate.learns_from or [] if n not in earlier]) and not chosen:
             raise InputError(
                 f"params.yaml, candidate {name}: it cannot learn from {missing[0]}. "
                 f"Choose from: {', '.join(earlier)}."
@@ -50,54 +62,45 @@ def plan_candidates(settings: Settings, chosen: list[str] | None = None) -> dict
     return plan
 
 
-def round_of(candidate: Candidate) -> Round:
-    return ARCHITECTURES[str(candidate.architecture)].round
-
-
-def complete(name: str, given: Candidate, settings: Settings) -> Candidate:
+def complete(name: str, given: Mapping[str, Any], settings: Settings) -> Candidate:
     place = f"params.yaml, candidate {name}"
-    architecture_name = given.architecture or name
-    architecture = _architecture(architecture_name, place)
-    options = given.model_dump(exclude_unset=True, exclude={"architecture"})
-    if foreign := options.keys() - architecture.options:
-        raise InputError(
-            f"{place}: {architecture_name} has no option {min(foreign)}. "
-            f"Its options are: {', '.join(sorted(architecture.options))}."
-        )
-    if architecture.round is Round.PRETRAINED:
+    kind = given.get("architecture") or name
+    architecture = _architecture(kind, place)
+    if fixed := architecture.fixed.keys() & given.keys():
+        raise InputError(f"{place}: {kind} has no option {min(fixed)}. Remove it.")
+    filled = {**architecture.defaults, **given, **architecture.fixed, "architecture": kind}
+    candidate = validate_section(architecture.options, filled, "params.yaml", given, f"{name}.")
+    if isinstance(candidate, PretrainedOptions):
         require_pretrained("transformers", f"The candidate {name}")
-    if given.tokens == "word" and "vectors" in architecture.options:
-        options.setdefault("vectors", "fasttext")
-    seed = settings.seed if given.seed is None else given.seed
-    filled = architecture.defaults | options | {"architecture": architecture_name, "seed": seed}
-    candidate = Candidate.model_validate(filled)
-    if conflict := _find_conflict(candidate, settings) or _find_bad_search(candidate, settings):
+    conflict = candidate.conflict(settings)
+    if isinstance(candidate, FittedOptions):
+        candidate = candidate.where_null(seed=settings.seed)
+        conflict = conflict or _find_bad_search(candidate, settings)
+    if conflict:
         raise InputError(f"{place}: {conflict}")
     return candidate
 
 
 def options_in_use(candidate: Candidate) -> dict[str, Any]:
-    options = candidate.model_dump(include=set(ARCHITECTURES[str(candidate.architecture)].options))
-    if candidate.model and (path := Path(candidate.model).expanduser()).is_absolute():
-        options["model"] = path.name  # a bundle does not say where the user's files are
+    options = candidate.model_dump(include=set(ARCHITECTURES[candidate.architecture].choices))
+    if (model := Path(options.get("model") or "")).is_absolute() or str(model).startswith("~"):
+        options["model"] = model.name  # a bundle does not say where the user's files are
     return options
 
 
-def _find_conflict(candidate: Candidate, settings: Settings) -> str | None:
-    if candidate.vectors == "pretrained" and not settings.embed.pretrained:
-        return "`vectors: pretrained` needs a file. Name one in embed.pretrained."
-    if candidate.vectors == "fasttext" and candidate.tokens != "word":
-        return "fastText vectors are learned for words only. Add `tokens: word`."
-    if candidate.positive_weight and candidate.class_weights != "fixed":
-        return "positive_weight is only used with fixed weights. Add `class_weights: fixed`."
-    if candidate.class_weights != "none" and not task_named(settings.task).is_binary:
-        return f"class_weights are for yes-or-no labels, which {settings.task} has not. Remove it."
-    if candidate.class_weights == "boosted" and "epochs" not in options_in_use(candidate):
-        return "only networks have epochs to boost weights after. Use `class_weights: fixed`."
-    return None
+def search_space(candidate: FittedOptions) -> dict[str, Range | list[Any]]:
+    """The user's, or else one around the candidate's own values."""
+    assert candidate.search
+    fixed, fields = ARCHITECTURES[candidate.architecture].fixed, type(candidate).model_fields
+    space = dict(candidate.search.space or candidate.usual_space())
+    for name, values in space.items():
+        # `{low: 0, high: 2}` means whole numbers only for an option that takes no others.
+        if isinstance(values, Range) and fields[name].annotation in (float, float | None):
+            space[name] = Range(low=float(values.low), high=float(values.high))
+    return {name: values for name, values in space.items() if name not in fixed}
 
 
-def _find_bad_search(candidate: Candidate, settings: Settings) -> str | None:
+def _find_bad_search(candidate: FittedOptions, settings: Settings) -> str | None:
     if not candidate.search:
         return None
     accepted = options_in_use(candidate).keys() - {"search", "seed", "learns_from", "mined_pairs"}
@@ -111,10 +114,10 @@ def _find_bad_search(candidate: Candidate, settings: Settings) -> str | None:
             values = [values.low, values.high]
         for value in values:
             try:
-                tried = with_options(candidate, {name: value})
+                tried = candidate.with_values({name: value})
             except ValidationError as error:
-                return f"in its search, {describe_problem(error.errors()[0], Candidate)}"
-            if conflict := _find_conflict(tried, settings):
+                return f"in its search, {describe_problem(error.errors()[0], type(candidate))}"
+            if conflict := tried.conflict(settings):
                 return f"in its search, {conflict}"
     return None
 
@@ -128,19 +131,19 @@ def _architecture(name: object, place: str) -> Architecture:
     return ARCHITECTURES[name]
 
 
-def _expand(entry: dict[str, Any]) -> Iterator[tuple[str, Candidate]]:
-    """Every combination, without the options that its architecture has no use for."""
+def _expand(entry: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Every combination, without the options that only other architectures have."""
     place = "params.yaml, train.grid"
     choices = {key: value if isinstance(value, list) else [value] for key, value in entry.items()}
+    known = {option for each in ARCHITECTURES.values() for option in each.choices}
     for values in itertools.product(*choices.values()):
-        try:
-            combination = Candidate.model_validate(dict(zip(choices, values, strict=True)))
-        except ValidationError as error:
-            raise InputError(f"{place}: {describe_problem(error.errors()[0], Candidate)}") from None
-        accepted = _architecture(combination.architecture, place).options
-        options = {key: getattr(combination, key) for key in choices if key in accepted}
-        parts = [
-            re.sub(r"[^\w.+=-]+", "_", f"{key}={value}".lower()) for key, value in options.items()
-        ]
-        name = "-".join([str(combination.architecture), *parts])
-        yield name, Candidate(architecture=combination.architecture, **options)
+        given = dict(zip(choices, values, strict=True))
+        kind = given.pop("architecture", None)
+        architecture = _architecture(kind, place)
+        foreign = known - set(architecture.choices)
+        options = {key: value for key, value in given.items() if key not in foreign}
+        typed = validate_section(
+            architecture.options, options | {"architecture": kind}, place, None
+        )
+        parts = [re.sub(r"[^\w.+=-]+", "_", f"{k}={getattr(typed, k)}".lower()) for k in options]
+        yield "-".join([kind, *parts]), options | {"architecture": kind}

@@ -1,94 +1,69 @@
-"""Every architecture, listed once, with the options that it accepts."""
+"""Every architecture, listed once, with its family of options."""
 
 from dataclasses import dataclass, field
-from enum import IntEnum
+from typing import Any
 
-
-class Round(IntEnum):
-    """The order of training. The last two learn from the candidates before them."""
-
-    SMALL = 0
-    PRETRAINED = 1
-    ENSEMBLE = 2
-    STUDENT = 3
+from pairflow.models import options as family
 
 
 @dataclass(frozen=True)
 class Architecture:
     source: str
-    """A `Network` class, or a function that returns a `Model`. Imported only to train.
+    """A `Network` class, or the function that fits the model. Imported only to train."""
+    options: type[family.Candidate]
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """Where they differ from the family's."""
+    fixed: dict[str, Any] = field(default_factory=dict)
+    """The family's options that this architecture settles itself."""
 
-    The ensemble has none: it is blended, not trained.
-    """
-    options: frozenset[str]
-    defaults: dict[str, object] = field(default_factory=dict)
-    """Where they differ from those of `Candidate`."""
-    round: Round = Round.SMALL
+    @property
+    def choices(self) -> list[str]:
+        """The options that a user may set."""
+        return sorted(self.options.model_fields.keys() - self.fixed.keys() - {"architecture"})
 
 
-_ANY = frozenset({"seed", "class_weights", "positive_weight", "search"})
-_TREES = _ANY | {"trees", "leaves"}
-_STEPS = _ANY | {"dropout", "epochs", "patience", "batch_size", "learning_rate"}
-_NETWORK = _STEPS | {"width"}
-_TEXT = _NETWORK | {
-    "tokens",
-    "vectors",
-    "freeze_vectors",
-    "overlap_flags",
-    "adversarial",
-    "stand_ins",
-}
-_SIAMESE = _TEXT | {"matching", "pooling"}
-_FINE_TUNED = _STEPS | {"model", "layers"}
+_TEXT = family.TextOptions
 # These go by distances, in which one vector for all unknown tokens would make them look alike.
-_BY_DISTANCE: dict[str, object] = {"stand_ins": 1024}
-_GENTLY: dict[str, object] = {"learning_rate": 5e-5, "dropout": 0.0}
+_BY_DISTANCE: dict[str, Any] = {"stand_ins": 1024}
+_GENTLY = {"learning_rate": 5e-5, "dropout": 0.0}
+_DUAL = "pairflow.models.architectures.dual:Dual"
+_LEXICAL = Architecture("pairflow.models.stored.lexical:count_words", family.LexicalOptions)
 
 ARCHITECTURES = {
     "boosted_trees": Architecture(
         "pairflow.models.training.trees:train_boosted_trees",
-        _TREES | {"learning_rate", "patience"},
+        family.BoostingOptions,
         {"learning_rate": 0.06},
     ),
     "random_forest": Architecture(
-        "pairflow.models.training.trees:train_random_forest", _TREES, {"trees": 100, "leaves": 512}
+        "pairflow.models.training.trees:train_random_forest",
+        family.ForestOptions,
+        {"trees": 100, "leaves": 512},
     ),
     "features_only": Architecture(
-        "pairflow.models.architectures.features_only:FeaturesOnly", _NETWORK
+        "pairflow.models.architectures.features_only:FeaturesOnly", family.NetworkOptions
     ),
-    "dual_cnn": Architecture(
-        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "cnn"}
-    ),
-    "dual_bilstm": Architecture(
-        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "bilstm"}
-    ),
-    "dual_bilstm_cnn": Architecture(
-        "pairflow.models.architectures.dual:Dual", _SIAMESE, {"encoder": "both"}
-    ),
+    "dual_cnn": Architecture(_DUAL, family.SiameseOptions, fixed={"encoder": "cnn"}),
+    "dual_bilstm": Architecture(_DUAL, family.SiameseOptions, fixed={"encoder": "bilstm"}),
+    "dual_bilstm_cnn": Architecture(_DUAL, family.SiameseOptions, fixed={"encoder": "both"}),
     "bilstm_attention": Architecture(
-        "pairflow.models.architectures.bilstm_attention:BiLstmAttention", _TEXT | {"matching"}
+        "pairflow.models.architectures.bilstm_attention:BiLstmAttention", family.MatchingOptions
     ),
     "shortcut_stacked": Architecture(
-        "pairflow.models.architectures.shortcut_stacked:ShortcutStacked",
-        _TEXT | {"shortcuts", "pooling"},
+        "pairflow.models.architectures.shortcut_stacked:ShortcutStacked", family.StackedOptions
     ),
-    "mix": Architecture("pairflow.models.architectures.mix:Mix", _SIAMESE | {"encoder"}),
+    "mix": Architecture("pairflow.models.architectures.mix:Mix", family.SiameseOptions),
     "esim": Architecture(
-        "pairflow.models.architectures.esim:Esim",
-        _TEXT | {"encoder", "pooling", "pretraining"},
-        {"pretraining": 1.0, "adversarial": 1.5},
+        "pairflow.models.architectures.esim:Esim", family.EsimOptions, {"adversarial": 1.5}
     ),
-    "bm25": Architecture(
-        "pairflow.models.stored.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
-    ),
-    "tfidf": Architecture(
-        "pairflow.models.stored.lexical:count_words", frozenset({"tokens"}), {"tokens": "word"}
-    ),
+    "bm25": _LEXICAL,
+    "tfidf": _LEXICAL,
     "malstm": Architecture("pairflow.models.architectures.malstm:MaLstm", _TEXT, _BY_DISTANCE),
     "siamese_cbow": Architecture(
         "pairflow.models.architectures.siamese_cbow:SiameseCbow",
-        _TEXT - {"width"},
+        _TEXT,
         _BY_DISTANCE | {"learning_rate": 0.01, "dropout": 0.0, "overlap_flags": False},
+        fixed={"width": 2},  # it has no hidden states
     ),
     "multi_perspective_cnn": Architecture(
         "pairflow.models.architectures.multi_perspective_cnn:MultiPerspectiveCnn", _TEXT
@@ -106,28 +81,26 @@ ARCHITECTURES = {
     ),
     "hierarchical_attention": Architecture(
         "pairflow.models.architectures.hierarchical_attention:HierarchicalAttention",
-        _TEXT - {"tokens"},
+        _TEXT,
+        fixed={"tokens": "char"},
     ),
     "echo_state": Architecture(
         "pairflow.models.architectures.echo_state:EchoState",
-        _NETWORK - {"dropout"} | {"tokens", "vectors"},
+        _TEXT,
+        {"width": 384},
         _BY_DISTANCE
-        | {"width": 384, "dropout": 0.0, "freeze_vectors": True, "overlap_flags": False},
+        | {"dropout": 0.0, "freeze_vectors": True, "overlap_flags": False, "adversarial": 0.0},
     ),
     "cross_encoder": Architecture(
-        "pairflow.models.pretrained.cross_encoder:CrossEncoder",
-        _FINE_TUNED,
-        _GENTLY,
-        Round.PRETRAINED,
+        "pairflow.models.pretrained.cross_encoder:CrossEncoder", family.PretrainedOptions, _GENTLY
     ),
     "bi_encoder": Architecture(
-        "pairflow.models.pretrained.bi_encoder:BiEncoder", _FINE_TUNED, _GENTLY, Round.PRETRAINED
+        "pairflow.models.pretrained.bi_encoder:BiEncoder", family.PretrainedOptions, _GENTLY
     ),
-    "ensemble": Architecture("", frozenset({"members", "learns_from"}), round=Round.ENSEMBLE),
+    "ensemble": Architecture("pairflow.models.training.blending:blend", family.EnsembleOptions),
     "student": Architecture(
         "pairflow.models.architectures.student:Student",
-        _TEXT | {"mined_pairs", "learns_from"},
+        family.StudentOptions,
         {"width": 64, "dropout": 0.0, "batch_size": 128, "epochs": 5, "learning_rate": 4e-3},
-        round=Round.STUDENT,
     ),
 }

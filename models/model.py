@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Generic, Protocol
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from pairflow.features.inputs import Inputs
+from pairflow.models.options import Candidate
 from pairflow.pair_tasks.task import Predictions, Task
-from pairflow.settings.candidates import Candidate
 from pairflow.workspace import Workspace
+
+Options = TypeVar("Options", bound=Candidate, default=Any, covariant=True)
 
 
 class Model(Protocol):
@@ -46,15 +49,13 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Job:
-    candidate: Candidate
+class Job(Generic[Options]):
+    candidate: Options
     task: Task
     train: Examples
     valid: Examples
-    vectors_folder: Path
     workspace: Workspace
-    """Where the relative path of a pretrained model starts."""
-    seed: int
+    """It has the token vectors, and the relative path of a pretrained model starts there."""
     threads: int
     device: str
     progress: Callable[[int, int], None]
@@ -62,6 +63,10 @@ class Job:
     record: Callable[[dict[str, float]], None]
     """Called with each point of the learning curve."""
     say: Callable[[str], None]
+
+    @property
+    def seed(self) -> int:
+        return getattr(self.candidate, "seed", 0)
 
     def quality(self, valid_scores: np.ndarray) -> float:
         return self.valid.predictions(self.task, valid_scores).measure(self.task.watched)

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from pairflow.models.blueprint import Blueprint, draw_blueprint
 from pairflow.models.model import Job
+from pairflow.models.options import USUAL_BATCH_SIZE, Candidate, GradientOptions
 from pairflow.models.stored.batches import Encoding
-from pairflow.settings.candidates import USUAL_BATCH_SIZE, Candidate
 
 
 class Network(nn.Module):
@@ -21,7 +21,7 @@ class Network(nn.Module):
     when the task is.
     """
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[GradientOptions]) -> None:
         super().__init__()
 
     @classmethod

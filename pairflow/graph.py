@@ -1,5 +1,6 @@
 """An ONNX graph: the form in which every network is stored, and run without PyTorch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 
 Batch = dict[str, np.ndarray]
+# Small enough for a batch's states to stay in the processor's cache.
+_BATCH_TOKENS = 1024
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,13 @@ class Graph:
 
     def run(self, batch: Batch) -> np.ndarray:
         return self._session.run(None, {name: batch[name] for name in self.input_names})[0]
+
+
+def by_length(run: Callable[[np.ndarray], np.ndarray], lengths: np.ndarray) -> np.ndarray:
+    """`run`'s outputs for all rows. It gets a few of like length at a time, to spare padding."""
+    order, outputs, start = np.argsort(-lengths, kind="stable"), [], 0
+    while start < len(order):
+        size = max(1, _BATCH_TOKENS // max(lengths[order[start]], 1))
+        outputs.append(run(order[start : start + size]))
+        start += size
+    return np.concatenate(outputs)[np.argsort(order)]

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
 from pairflow.settings.file import load_settings
 from pairflow.settings.reading import ReadSettings
@@ -69,9 +70,8 @@ class Workspace:
                 file.write(b"\n".join([b"\n# pairflow's files quote your text", *missing, b""]))
 
     @property
-    def artifacts(self) -> Path:
-        """The outputs of the DVC stages, a folder for each."""
-        return self.folder / "artifacts"
+    def artifacts(self) -> Artifacts:
+        return Artifacts(self.folder / "artifacts")
 
     @property
     def reports(self) -> Path:

@@ -22,10 +22,10 @@ from pairflow.progress import say, say_passed_over
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.manifests import RunManifest, printable
 from pairflow.scoring.scorer import Scorer
+from pairflow.storage.files import fresh_folder
 from pairflow.storage.folders import Folder
 from pairflow.storage.lease import hold_lease, hold_lock
 from pairflow.tasks.exchange import Machine
-from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import Workspace
 
 NIGHTLY_LOCK = "nightly.lock"

@@ -1,54 +1,72 @@
-"""The train, validation and test parts, as the stages hand them on."""
+"""What the stages hand on: the train, validation and test parts, and the user's own text."""
 
 import json
-from pathlib import Path
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import load_npz
 
+from pairflow.artifacts import Artifacts
+from pairflow.data.lines import read_lines
+from pairflow.features.inputs import Inputs
+from pairflow.models.model import Examples
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
-from pairflow.text.pairs import TextPairs, Texts
+from pairflow.text.pairs import TextPairs, Texts, number_texts
 from pairflow.text.sequences import hash_texts
-from pairflow.text.tokenizer import Tokenizer
+from pairflow.text.tokenizer import Tokenizer, parse_dictionary
+from pairflow.workspace import Workspace
 
 
-def read_table(artifacts: Path, part: str) -> pd.DataFrame:
+def read_table(artifacts: Artifacts, part: str) -> pd.DataFrame:
     """A part's rows, where `a` and `b` number their tokenised texts."""
-    return pd.read_parquet(artifacts / "tokenize" / f"{part}.parquet")
+    return pd.read_parquet(artifacts.table(part))
 
 
-def read_tokenizer(artifacts: Path) -> Tokenizer:
-    return Tokenizer.load(artifacts / "tokenize" / "tokenizer.json")
+def read_tokenizer(artifacts: Artifacts) -> Tokenizer:
+    return Tokenizer.load(artifacts.tokenizer)
 
 
-def read_task(artifacts: Path) -> Task:
-    return load_task(json.loads((artifacts / "tokenize" / "task.json").read_bytes()))
+def read_task(artifacts: Artifacts) -> Task:
+    return load_task(json.loads((artifacts.task).read_bytes()))
 
 
-def read_pairs(artifacts: Path, part: str, *, augmented: bool = True) -> TextPairs:
+def read_pairs(artifacts: Artifacts, part: str, *, augmented: bool = True) -> TextPairs:
     table = read_table(artifacts, part)
-    texts = Texts.load(artifacts / "tokenize" / f"{part}-texts.parquet", read_tokenizer(artifacts))
+    texts = Texts.load(artifacts.texts(part), read_tokenizer(artifacts))
     pairs = TextPairs(texts, table["a"].to_numpy(), table["b"].to_numpy())
     return pairs if augmented else pairs.take(np.flatnonzero(~table["augmented"]))
 
 
-def filled_parts(artifacts: Path) -> list[str]:
-    """The test part is missing where the user asked for none."""
-    return [
-        p for p in ("train", "valid", "test") if (artifacts / "tokenize" / f"{p}.parquet").exists()
-    ]
-
-
-def held_out_parts(artifacts: Path) -> list[str]:
-    return filled_parts(artifacts)[1:]
-
-
-def held_out_texts(artifacts: Path) -> np.ndarray:
+def held_out_texts(artifacts: Artifacts) -> np.ndarray:
     """The hashes of the texts that training has not seen, and must not: no standard question."""
 
     def hashes(part: str) -> np.ndarray:
-        path = artifacts / "tokenize" / f"{part}-texts.parquet"
-        return hash_texts(pd.read_parquet(path, columns=["text"])["text"])
+        return hash_texts(pd.read_parquet(artifacts.texts(part), columns=["text"])["text"])
 
-    return np.setdiff1d(np.concatenate([*map(hashes, held_out_parts(artifacts))]), hashes("train"))
+    return np.setdiff1d(np.concatenate([*map(hashes, artifacts.held_out_parts())]), hashes("train"))
+
+
+def read_examples(artifacts: Artifacts, part: str) -> Examples:
+    inputs = Inputs(
+        read_pairs(artifacts, part),
+        dense=np.load(artifacts.dense(part), mmap_mode="r"),
+        sparse=load_npz(artifacts.sparse(part)),
+    )
+    return Examples(inputs, read_task(artifacts).targets(read_table(artifacts, part)["label"]))
+
+
+def build_tokenizer(workspace: Workspace) -> Tokenizer:
+    settings = workspace.settings.tokenize
+    lines = read_lines(workspace.locate(settings.dictionary)) if settings.dictionary else []
+    return Tokenizer(settings.max_characters, parse_dictionary([*lines, *settings.words]))
+
+
+def with_corpus(workspace: Workspace, texts: Texts) -> Texts:
+    """The training texts, which keep their numbers, then those of embed.corpus not held out."""
+    if not (corpus := workspace.settings.embed.corpus):
+        return texts
+    everything, _ = number_texts([*texts.texts, *read_lines(workspace.locate(corpus))])
+    is_free = ~np.isin(hash_texts(everything), held_out_texts(workspace.artifacts))
+    return Texts(list(compress(everything, is_free)), texts.tokenizer)

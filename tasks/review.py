@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 import numpy as np
 import pandas as pd
 
+from pairflow.artifacts import Artifacts
 from pairflow.data.labelled import read_whole
 from pairflow.data.reader import open_pairs
 from pairflow.data.review_workbook import write_review
@@ -16,16 +17,14 @@ from pairflow.features.featurizer import Featurizer
 from pairflow.features.inputs import Inputs
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import Watch, unwatched
+from pairflow.review.choosing import OffLimits, choose_suspects, choose_uncertain
 from pairflow.review.second_opinion import SecondOpinion
-from pairflow.review.suspects import choose_suspects
-from pairflow.review.uncertain import OffLimits, choose_uncertain
 from pairflow.scoring.scorer import Scorer
 from pairflow.settings.reading import ReadSettings
 from pairflow.storage.files import atomic_write, is_remote
-from pairflow.tasks.examples import read_examples
 from pairflow.tasks.parts import (
-    held_out_parts,
     held_out_texts,
+    read_examples,
     read_pairs,
     read_table,
     read_task,
@@ -57,7 +56,7 @@ def prepare_review(
     """Writes a workbook with up to so many new and suspect pairs. It never replaces a file."""
     _free_path(workspace, output)  # fail before the long work
     artifacts = workspace.artifacts
-    if not (artifacts / "featurize" / "train-sparse.npz").exists():
+    if not (artifacts.sparse("train")).exists():
         raise InputError("The prepared training data is missing. Run `pairflow train` first.")
     task = scorer.task
     if task.name != (prepared := read_task(artifacts)).name or {*task.choices} != {
@@ -127,10 +126,10 @@ def _reviewed_pairs(workspace: Workspace, scorer: Scorer) -> np.ndarray:
     return np.concatenate(hashes)
 
 
-def _held_out_questions(artifacts: Path, task: Task) -> np.ndarray:
+def _held_out_questions(artifacts: Artifacts, task: Task) -> np.ndarray:
     if not task.held_out_by_question:
         return held_out_texts(artifacts)
-    parts = (read_pairs(artifacts, part) for part in held_out_parts(artifacts))
+    parts = (read_pairs(artifacts, part) for part in artifacts.held_out_parts())
     return hash_texts(pairs.texts.texts[text] for pairs in parts for text in pairs.a)
 
 
@@ -147,7 +146,7 @@ def _read_batches(
                 watch(len(batch), batches.rows_left(done))
 
 
-def _read_training(artifacts: Path, task: Task) -> tuple[pd.DataFrame, SecondOpinion]:
+def _read_training(artifacts: Artifacts, task: Task) -> tuple[pd.DataFrame, SecondOpinion]:
     """Without the augmented rows."""
     inputs, table = read_examples(artifacts, "train").inputs, read_table(artifacts, "train")
     own = np.flatnonzero(~table["augmented"])
@@ -156,7 +155,7 @@ def _read_training(artifacts: Path, task: Task) -> tuple[pd.DataFrame, SecondOpi
     return table, SecondOpinion(inputs, task.targets(table["label"]), task.is_binary)
 
 
-def _featurize(artifacts: Path, rows: pd.DataFrame) -> Inputs:
+def _featurize(artifacts: Artifacts, rows: pd.DataFrame) -> Inputs:
     first, second = rows["text_a"].tolist(), rows["text_b"].tolist()
     pairs = TextPairs.prepare(first, second, read_tokenizer(artifacts))
-    return Inputs(pairs, Featurizer.load(artifacts / "featurize" / "tables"))
+    return Inputs(pairs, Featurizer.load(artifacts.feature_tables))

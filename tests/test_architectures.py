@@ -16,19 +16,18 @@ from tiny_models import save_tiny_model
 from workspaces import edit_params
 
 import pairflow
+from pairflow.evaluation.leaderboard import Result
 from pairflow.flows.setup import init_workspace
 from pairflow.models.candidates import complete
-from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.models.catalog import ARCHITECTURES
 from pairflow.models.model import Examples, Job
+from pairflow.models.options import DerivedOptions, FittedOptions, PretrainedOptions
 from pairflow.models.stored import trees
 from pairflow.models.training.class_weights import ClassWeights
 from pairflow.models.training.export import run
 from pairflow.models.training.fit import fit_model
-from pairflow.settings.candidates import Candidate
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import read_table, read_task
+from pairflow.tasks.parts import read_examples, read_table, read_task
 from pairflow.tasks.training.candidate import run_candidate
-from pairflow.tasks.training.results import Result
 from pairflow.text.sequences import hash_texts
 
 SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
@@ -91,22 +90,20 @@ def prepare(folder, test_seed=2):
 def candidate_for(workspace, variant):
     architecture, options = VARIANTS[variant]
     small = {
-        key: value for key, value in SMALL.items() if key in ARCHITECTURES[architecture].options
+        key: value for key, value in SMALL.items() if key in ARCHITECTURES[architecture].choices
     }
     if architecture == "student":
         small["mined_pairs"] = 1000
     if architecture == "echo_state":
         small["width"] = 64
-    if ARCHITECTURES[architecture].round is Round.PRETRAINED:
+    if ARCHITECTURES[architecture].options is PretrainedOptions:
         small |= {"model": "tiny", "learning_rate": 1e-4}
-    return complete(
-        variant, Candidate(architecture=architecture, **small | options), workspace.settings
-    )
+    return complete(variant, {"architecture": architecture} | small | options, workspace.settings)
 
 
 def train(workspace, variant):
     candidate = candidate_for(workspace, variant)
-    earlier = TEACHERS if ARCHITECTURES[candidate.architecture].round >= Round.ENSEMBLE else []
+    earlier = TEACHERS if isinstance(candidate, DerivedOptions) else []
     for teacher in earlier:
         train(workspace, teacher)
     run_candidate(workspace, variant, candidate, earlier, threads=1)
@@ -116,8 +113,7 @@ def train(workspace, variant):
 def job_for(workspace, variant, record=lambda point: None):
     train, valid = (read_examples(workspace.artifacts, part) for part in ("train", "valid"))
     given = candidate_for(workspace, variant), read_task(workspace.artifacts), train, valid
-    places = workspace.artifacts / "embed", workspace
-    return Job(*given, *places, 0, 1, "cpu", lambda *_: None, record, print)
+    return Job(*given, workspace, 1, "cpu", lambda *_: None, record, print)
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +135,7 @@ def result(request, workspace):
 def scorer(result, workspace, tmp_path_factory):
     """Loaded from a copy of the bundle, away from the workspace."""
     copy = tmp_path_factory.mktemp("bundle") / "copy"
-    return pairflow.load(shutil.copytree(result.folder(workspace.artifacts) / "bundle", copy))
+    return pairflow.load(shutil.copytree(workspace.artifacts.bundle(result.name), copy))
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +156,7 @@ def test_it_learns_a_rule_that_holds_for_new_questions(result):
 
 def test_the_saved_bundle_scores_raw_text_as_training_did(result, scorer, workspace):
     table = read_table(workspace.artifacts, "test")
-    expected = result.scores(workspace.artifacts, "test")
+    expected = np.load(workspace.artifacts.scores(result.name, "test"))
     np.testing.assert_allclose(scores(scorer, table[["text_a", "text_b"]]), expected, atol=1e-4)
 
 
@@ -186,7 +182,7 @@ def test_the_model_itself_sees_no_difference_that_normalising_removes(scorer):
 
 
 def test_equal_texts_match_even_where_the_model_says_otherwise(workspace):
-    bundle = pairflow.load(train(workspace, "tfidf").folder(workspace.artifacts) / "bundle").bundle
+    bundle = pairflow.load(workspace.artifacts.bundle(train(workspace, "tfidf").name)).bundle
     contrary = replace(bundle, model=replace(bundle.model, line=[0.0, -50.0]))
     texts = contrary.prepare(["ＶＩＰ發票？", "vip发票?"], [" vip发票?", "vip发票"])
     assert contrary.scores(texts).tolist() == [1, 0]
@@ -211,7 +207,7 @@ def test_scores_are_calibrated_probabilities_that_decide_the_label(scorer, pairs
 
 def test_the_same_seed_gives_the_same_model_whatever_the_test_part(result, scorer, other_test_part):
     again = train(other_test_part, result.name)
-    twin = pairflow.load(again.folder(other_test_part.artifacts) / "bundle").bundle.manifest
+    twin = pairflow.load(other_test_part.artifacts.bundle(again.name)).bundle.manifest
     manifest = scorer.bundle.manifest
     assert twin.data_hashes["test"] != manifest.data_hashes["test"]
     assert twin.calibration == manifest.calibration
@@ -219,7 +215,7 @@ def test_the_same_seed_gives_the_same_model_whatever_the_test_part(result, score
 
 
 def test_a_bundle_holds_no_pickle_and_no_held_out_text(result, workspace):
-    bundle = result.folder(workspace.artifacts) / "bundle"
+    bundle = workspace.artifacts.bundle(result.name)
     files = [path for path in bundle.rglob("*") if path.is_file()]
     assert not [path for path in files if re.match(rb"\x80[\x02-\x05]|PK", path.read_bytes())]
     arrays = [np.load(path, allow_pickle=False) for path in files if path.suffix == ".npy"]
@@ -242,7 +238,7 @@ def test_only_training_rows_are_augmented(workspace):
 
 
 @pytest.mark.parametrize(
-    "variant", [v for v, (name, _) in VARIANTS.items() if "epochs" in ARCHITECTURES[name].options]
+    "variant", [v for v, (name, _) in VARIANTS.items() if "epochs" in ARCHITECTURES[name].choices]
 )
 def test_gradients_reach_every_trained_parameter(variant, workspace):
     job = job_for(workspace, variant)
@@ -252,7 +248,7 @@ def test_gradients_reach_every_trained_parameter(variant, workspace):
     run(network, batch).square().sum().backward()
     trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
     assert [name for name, p in trained.items() if p.grad is None or not p.grad.any()] == []
-    if job.candidate.freeze_vectors:
+    if getattr(job.candidate, "freeze_vectors", False):
         assert not any("tables" in name for name in trained)
     if variant == "echo_state":
         assert list(trained) == ["read_out.weight", "read_out.bias"]
@@ -295,8 +291,14 @@ def test_a_student_is_kept_while_its_teacher_is_the_same(workspace, capsys):
 
 def test_boosting_raises_the_weight_of_the_worse_label_smoothly_up_to_a_cap():
     labels = np.array([0, 0, 0, 1])
-    assert ClassWeights(Candidate(class_weights="fixed"), labels).positive == 3
-    weights, history = ClassWeights(Candidate(class_weights="boosted"), labels), []
+    assert (
+        ClassWeights(FittedOptions(architecture="esim", class_weights="fixed"), labels).positive
+        == 3
+    )
+    weights, history = (
+        ClassWeights(FittedOptions(architecture="esim", class_weights="boosted"), labels),
+        [],
+    )
     for _ in range(3):
         weights.update(labels, np.full(4, -1.0))
         history.append(weights.positive)

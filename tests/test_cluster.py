@@ -4,7 +4,7 @@ import pytest
 from workspaces import edit_params, small_workspace
 
 from pairflow.flows.runtime.cluster import count_threads, count_workers
-from pairflow.models.catalog import Round
+from pairflow.models.candidates import complete
 from pairflow.workspace import Workspace
 
 
@@ -18,6 +18,6 @@ def test_candidates_that_train_alone_take_more_cores(
     monkeypatch.setattr("joblib.cpu_count", lambda: cores)
     edit_params(small_workspace(tmp_path), compute={"workers": limit})
     workspace = Workspace(tmp_path)
-    rounds = (Round.SMALL, Round.STUDENT, Round.PRETRAINED)
-    assert [count_threads(workspace, round) for round in rounds] == [small, student, pretrained]
+    plan = [complete(name, {}, workspace.settings) for name in ("esim", "student", "bi_encoder")]
+    assert [count_threads(workspace, each) for each in plan] == [small, student, pretrained]
     assert count_workers(workspace, jobs=10) == workers

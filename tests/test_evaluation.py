@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from pairflow.metrics.calibration import best_threshold, platt_scaling, sigmoid, steady_threshold
-from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
 

@@ -5,12 +5,13 @@ from pairflow.features.featurizer import Featurizer
 from pairflow.features.mining import mine_pairs
 from pairflow.tasks.parts import read_pairs, read_tokenizer
 from pairflow.text.pairs import TextPairs
+from pairflow.workspace import Workspace
 
 
 @pytest.fixture(scope="module")
 def describe(trained):
     featurizer = Featurizer.load(trained / "artifacts/featurize/tables")
-    tokenizer = read_tokenizer(trained / "artifacts")
+    tokenizer = read_tokenizer(Workspace(trained).artifacts)
 
     def describe(first, second):
         pairs = TextPairs.prepare([first], [second], tokenizer)
@@ -48,7 +49,7 @@ def test_different_unknown_texts_do_not_look_alike(describe):
 
 
 def test_mined_pairs_are_distinct_and_alike(trained):
-    texts = read_pairs(trained / "artifacts", "train").texts
+    texts = read_pairs(Workspace(trained).artifacts, "train").texts
     mined = mine_pairs(texts.tokens("char"), 2000, seed=0)
     assert len({frozenset(pair) for pair in mined.tolist() if pair[0] != pair[1]}) == 2000
 

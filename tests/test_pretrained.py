@@ -58,14 +58,14 @@ def test_a_bundle_scores_without_the_model_or_its_libraries(tmp_path):
     }
     edit_params(folder, featurize={"encoder": "tiny"}, train={"candidates": candidates})
     workspace = prepare_data(folder)
-    bundles = [r.folder(workspace.artifacts) / "bundle" for r in train_here(workspace).values()]
+    bundles = [workspace.artifacts.bundle(r.name) for r in train_here(workspace).values()]
     shutil.rmtree(folder / "tiny")
     for bundle in bundles:
         assert str(folder) not in (bundle / "manifest.json").read_text("utf-8")
         scorer = load(bundle)
         alone = [scores(scorer, [pair])[0] for pair in PAIRS_TO_SCORE]
         np.testing.assert_allclose(scores(scorer, PAIRS_TO_SCORE), alone, atol=1e-4)
-    mix = load(workspace.artifacts / "train/mix/bundle").bundle
+    mix = load(workspace.artifacts.bundle("mix")).bundle
     assert "encoder_cosine" in dict(mix.featurizer.describe(mix.prepare(["花呗"], ["借呗"])))
     code = (
         "import sys, pairflow; sys.modules.update(torch=None, transformers=None);"

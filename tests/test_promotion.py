@@ -10,8 +10,9 @@ from pairflow import load
 from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.gate import decide, save_trained_pairs
+from pairflow.evaluation.leaderboard import Result
 from pairflow.models.candidates import plan_candidates
-from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.registry.history import Event, earlier_versions, took_effect
 from pairflow.registry.promotion import promote, rollback
@@ -20,9 +21,7 @@ from pairflow.registry.registry import open_registry
 from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import read_pairs, read_table
 from pairflow.tasks.training.candidate import run_candidate
-from pairflow.tasks.training.gate import compare_bundles
-from pairflow.tasks.training.register import register_winners
-from pairflow.tasks.training.results import Result
+from pairflow.tasks.training.register import compare_bundles, register_winners
 from pairflow.workspace import Workspace
 
 RANDOM = np.random.default_rng(0)
@@ -36,7 +35,7 @@ def said(scores, threshold):
 
 def variant(workspace, ref, name, *, backwards=False, trained_on=None):
     """A new result in the workspace, made from a registered model."""
-    bundle = workspace.artifacts / "train" / name / "bundle"
+    bundle = workspace.artifacts.bundle(name)
     shutil.copytree(resolve_ref(ref, workspace.folder)[0], bundle)
     manifest = Manifest.verify(bundle)
     result = Result.read(workspace.artifacts, manifest.name)
@@ -108,7 +107,7 @@ def test_pairs_that_the_champion_trained_on_are_left_out(workspace):
     for seen in (30, len(valid)):
         name = f"saw-{seen}"
         variant(workspace, "1", name, trained_on=valid.take(np.arange(seen)))
-        promote(workspace, workspace.artifacts / "train" / name / "bundle")
+        promote(workspace, workspace.artifacts.bundle(name))
         register_winners(workspace, [variant(workspace, "1", f"after-{seen}")])
         gate = last_event(workspace).gate
         assert gate.promote == (seen == 30)
@@ -117,7 +116,7 @@ def test_pairs_that_the_champion_trained_on_are_left_out(workspace):
 
 def test_an_ensemble_is_judged_on_its_cross_fitted_scores(workspace, webhook):
     result = Result.read(workspace.artifacts, "ensemble")
-    bundle = result.folder(workspace.artifacts) / "bundle"
+    bundle = workspace.artifacts.bundle(result.name)
     goal = replace(workspace)
     edit_params(goal.folder, train={"select_by": "auc"}, registry={"tolerance": 1})
     comparison = compare_bundles(goal, bundle, bundle, check_speed=False).comparison
@@ -142,7 +141,7 @@ def test_a_student_is_the_same_version_whichever_list_its_teacher_came_from(work
     edit_params(workspace.folder, train={"candidates": listed})
     student = plan_candidates(workspace.settings)["student"]
     run_candidate(workspace, "student", student, [*CANDIDATES][:3], threads=1)
-    digest = Manifest.verify(workspace.artifacts / "train/student/bundle").digest
+    digest = Manifest.verify(workspace.artifacts.bundle("student")).digest
     assert digest == load("fast", workspace.folder).bundle.manifest.digest
 
 
@@ -161,7 +160,7 @@ def test_a_rollback_restores_the_scores_and_lasts(workspace):
     twin = variant(workspace, "1", "twin")
     register_winners(workspace, [twin])
     variant(workspace, "1", "worse", backwards=True)
-    pairflow(workspace.folder, "models", "promote", workspace.artifacts / "train/worse/bundle")
+    pairflow(workspace.folder, "models", "promote", workspace.artifacts.bundle("worse"))
     assert not load(workspace=workspace.folder).score(pairs)["score"].equals(before["score"])
     pairflow(workspace.folder, "models", "rollback")
     assert load(workspace=workspace.folder).bundle.manifest.name == "twin"
@@ -174,7 +173,7 @@ def test_a_rollback_restores_the_scores_and_lasts(workspace):
 
 def test_a_corrupt_bundle_is_not_promoted(workspace):
     variant(workspace, "1", "broken")
-    promote(workspace, workspace.artifacts / "train/broken/bundle", "fast")
+    promote(workspace, workspace.artifacts.bundle("broken"), "fast")
     (resolve_ref("fast", workspace.folder)[0] / "tokenizer.json").write_text("{}")
     with pytest.raises(PairflowError, match="checksum"):
         promote(workspace, "fast")

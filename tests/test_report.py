@@ -14,8 +14,8 @@ from pairflow import load
 from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError
 from pairflow.evaluation.mistakes import judge_pairs
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.catalog import task_named
-from pairflow.pair_tasks.match import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.registry.promotion import promote
 from pairflow.report.page import VALIDATION_FILE, write_report

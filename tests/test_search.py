@@ -7,7 +7,6 @@ from test_architectures import job_for, prepare
 from pairflow.errors import InputError
 from pairflow.models.candidates import complete
 from pairflow.models.training.fit import fit_model
-from pairflow.settings.candidates import Candidate
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +15,7 @@ def workspace(tmp_path_factory):
 
 
 def searching(workspace, said, **options):
-    candidate = complete("dual_cnn", Candidate(width=8, **options), workspace.settings)
+    candidate = complete("dual_cnn", {"width": 8} | options, workspace.settings)
     return replace(job_for(workspace, "dual_cnn"), candidate=candidate, say=said.append)
 
 

@@ -38,7 +38,7 @@ def test_written_settings_read_back(preset, tmp_path):
 def test_a_wrong_setting_is_located(text, message, tmp_path):
     (tmp_path / "params.yaml").write_text(f"data: {{train: a}}\n{text}\n")
     with pytest.raises(InputError, match=message):
-        load_settings(tmp_path / "params.yaml")
+        plan_candidates(load_settings(tmp_path / "params.yaml"))
 
 
 def test_a_grid_expands_only_the_options_that_apply():
@@ -62,7 +62,13 @@ def test_chosen_names_are_candidates_or_architectures():
     ("train", "message"),
     [
         ({"candidates": {"mine": {}}}, "mine is not an architecture"),
-        ({"candidates": {"boosted_trees": {"pooling": "max"}}}, "has no option pooling"),
+        (
+            {"candidates": {"boosted_trees": {"pooling": "max"}}},
+            "unknown setting boosted_trees.pooling",
+        ),
+        ({"candidates": {"dual_cnn": {"encoder": "both"}}}, "has no option encoder"),
+        ({"candidates": {"esim": {"search": {"minuets": 1}}}}, "Did you mean minutes"),
+        ({"candidates": {"esim": 3}}, "train.candidates.esim"),
         ({"candidates": {"esim": {"vectors": "pretrained"}}}, "embed.pretrained"),
         ({"candidates": {"../up": {"architecture": "esim"}}}, "pattern"),
         ({"candidates": {"ensemble": {}}}, "learns from other candidates"),

@@ -110,7 +110,7 @@ def test_evaluate_agrees_with_the_leaderboard(workspace, results, tmp_path):
     path = tmp_path / "test.parquet"
     read_table(workspace.artifacts, "test")[["text_a", "text_b", "label"]].to_parquet(path)
     for result in results.values():
-        metrics, _ = evaluate_file(load(result.folder(workspace.artifacts) / "bundle"), str(path))
+        metrics, _ = evaluate_file(load(workspace.artifacts.bundle(result.name)), str(path))
         assert metrics == pytest.approx(result.test, abs=1e-3)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairflow.settings.stages import AugmentSettings
-from pairflow.text.augment import augment
+from pairflow.tasks.stages.augment import augment
 from pairflow.text.normalise import normalise
 from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.tokenizer import STYLES, Tokenizer, parse_dictionary

@@ -10,10 +10,10 @@ from workspaces import edit_params, small_workspace
 
 from pairflow import load
 from pairflow.errors import InputError
-from pairflow.settings.candidates import Candidate
+from pairflow.models.options import StudentOptions
 from pairflow.tasks.parts import read_pairs
 from pairflow.tasks.stages import embed
-from pairflow.tasks.training.distil import make_lessons
+from pairflow.tasks.training.distil import distillation_set
 from pairflow.text.embedding import read_pretrained
 from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace
@@ -69,9 +69,11 @@ def test_held_out_questions_in_the_corpus_reach_neither_vectors_nor_student(rele
     (tmp_path / "log.txt").write_text("\n".join(log), encoding="utf-8")
     edit_params(tmp_path, data={"valid": "valid.csv"}, embed={"corpus": "log.txt"})
     workspace = prepare_data(tmp_path)
-    tokens = Vectors.load(workspace.artifacts / "embed", "word2vec-char").vocabulary.tokens
+    tokens = Vectors.load(workspace.artifacts.vectors, "word2vec-char").vocabulary.tokens
     assert "饕" in tokens and "魑" not in tokens
     teacher = load(released / "bundles" / "tfidf").bundle
-    taught = make_lessons(workspace, Candidate(mined_pairs=500), teacher).inputs.pairs.texts.texts
+    taught = distillation_set(
+        workspace, StudentOptions(architecture="student", mined_pairs=500), teacher
+    ).inputs.pairs.texts.texts
     trained = read_pairs(workspace.artifacts, "train").texts.texts
     assert taught == [*trained, "饕餮盛宴", "饕餮之徒"]

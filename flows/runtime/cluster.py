@@ -9,7 +9,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
 from pairflow.flows.runtime import proxies
-from pairflow.models.catalog import Round
+from pairflow.models.options import Candidate
 from pairflow.process import usable_cores
 from pairflow.workspace import Workspace
 
@@ -19,17 +19,13 @@ _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 256 << 20, "MALLOC_MMAP_THRESHOL
 # Threads that spin while they wait stall each other when the machine has other work.
 _SLEEP_WHILE_WAITING = {"OMP_WAIT_POLICY": "passive"}
 _MOST_THREADS_FOR_A_SMALL_NETWORK = 4
-TAKING_TURNS = (Round.PRETRAINED, Round.STUDENT)
-"""Their candidates train one at a time, each on several cores."""
 
 
-def count_threads(workspace: Workspace, round: Round) -> int:
+def count_threads(workspace: Workspace, candidate: Candidate) -> int:
     """A small network's is set by the machine alone, since its last digits depend on it."""
-    if round is Round.PRETRAINED:
-        return usable_cores(workspace.settings.compute.workers)
-    if round in TAKING_TURNS:
-        return usable_cores(_MOST_THREADS_FOR_A_SMALL_NETWORK)
-    return _threads_side_by_side()
+    if not candidate.trains_alone:
+        return _threads_side_by_side()
+    return usable_cores(candidate.most_threads or workspace.settings.compute.workers)
 
 
 def _threads_side_by_side() -> int:

@@ -48,7 +48,7 @@ def _recover(repo: Repo, workspace: Workspace) -> None:
     except DvcException:  # DVC rewrites it in place
         kept = record.replace(workspace.runtime / "damaged-dvc.lock")
         say(f"dvc.lock could not be read, so it is made anew. The old one is {kept}.")
-    if (workspace.artifacts / "train").exists() and (cause := _find_corrupt_bundle(workspace)):
+    if (workspace.artifacts.results).exists() and (cause := _find_corrupt_bundle(workspace)):
         say(f"{cause}, so the train stage runs again.")
         train_again(workspace)
 
@@ -59,7 +59,8 @@ def _find_corrupt_bundle(workspace: Workspace) -> str | None:
     from pairflow.registry.registry import open_registry
 
     try:
-        bundles = workspace.artifacts.glob("train/*/bundle")
+        names = (each.name for each in workspace.artifacts.results.iterdir())
+        bundles = filter(Path.exists, map(workspace.artifacts.bundle, names))
         latest = {Manifest.verify(bundle).digest for bundle in bundles}
         with open_registry(workspace) as registry:
             for version in registry.versions():

@@ -8,10 +8,11 @@ from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Classifier, Matching
 from pairflow.models.layers.pooling import AttentionPooling
 from pairflow.models.network import Network
+from pairflow.models.options import MatchingOptions
 
 
 class BiLstmAttention(Network):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[MatchingOptions]) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.embed = TokenEmbedding(blueprint)

@@ -6,13 +6,13 @@ from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Classifier
 from pairflow.models.layers.siamese import Siamese
 from pairflow.models.network import Network
+from pairflow.models.options import SiameseOptions
 
 
 class Dual(Network):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[SiameseOptions]) -> None:
         super().__init__(blueprint)
-        options = blueprint.options
-        self.compare = Siamese(blueprint, options.encoder)
+        self.compare = Siamese(blueprint)
         self.classify = Classifier(blueprint, self.compare.size)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:

@@ -9,10 +9,11 @@ from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Alignment, Classifier, Matching
 from pairflow.models.layers.pooling import Pooling, masked_mean
 from pairflow.models.network import Network
+from pairflow.models.options import EsimOptions
 
 
 class Esim(Network):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[EsimOptions]) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.embed = TokenEmbedding(blueprint)

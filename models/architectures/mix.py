@@ -8,13 +8,13 @@ from pairflow.models.layers.inputs import FeatureEmbedding
 from pairflow.models.layers.matching import Classifier
 from pairflow.models.layers.siamese import Siamese
 from pairflow.models.network import Network
+from pairflow.models.options import SiameseOptions
 
 
 class Mix(Network):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[SiameseOptions]) -> None:
         super().__init__(blueprint)
-        options = blueprint.options
-        self.compare = Siamese(blueprint, options.encoder)
+        self.compare = Siamese(blueprint)
         self.describe = FeatureEmbedding(blueprint)
         size = self.compare.size + self.describe.size
         self.classify = Classifier(blueprint, size)

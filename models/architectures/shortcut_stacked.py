@@ -9,6 +9,7 @@ from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Classifier, Matching
 from pairflow.models.layers.pooling import Pooling
 from pairflow.models.network import Network
+from pairflow.models.options import StackedOptions
 
 _LAYERS = 3
 
@@ -16,7 +17,7 @@ _LAYERS = 3
 class ShortcutStacked(Network):
     """Each layer reads the embeddings and all outputs below: side by side, or summed."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[StackedOptions]) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.residual = options.shortcuts == "residual"

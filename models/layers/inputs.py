@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pairflow.models.blueprint import Blueprint
+from pairflow.models.options import NetworkOptions
 from pairflow.models.stored.token_batches import PADDING
 
 
@@ -36,7 +37,7 @@ class TokenEmbedding(nn.Module):
 
 
 class FeatureEmbedding(nn.Module):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[NetworkOptions]) -> None:
         super().__init__()
         features = torch.tensor(blueprint.features)
         self.size = blueprint.options.width

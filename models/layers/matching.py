@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.pooling import masked_softmax
 from pairflow.models.network import partners, sides
+from pairflow.models.options import GradientOptions, NetworkOptions
 
 # A similarity spans about 1, and a logit several times that.
 _SIMILARITY_SCALE = 8
@@ -33,7 +34,9 @@ class Matching(nn.Module):
     their sum, distance and product. A directional task also gets their signed difference.
     """
 
-    def __init__(self, blueprint: Blueprint, inputs: int, kind: str = "three_way") -> None:
+    def __init__(
+        self, blueprint: Blueprint[GradientOptions], inputs: int, kind: str = "three_way"
+    ) -> None:
         super().__init__()
         self.kind, self.directional = kind, not blueprint.task.symmetric
         self.size = inputs * (
@@ -88,7 +91,7 @@ class Alignment(nn.Module):
 class ReadOut(nn.Linear):
     """[B, inputs] to logits: [B], or [B, classes]."""
 
-    def __init__(self, blueprint: Blueprint, inputs: int) -> None:
+    def __init__(self, blueprint: Blueprint[GradientOptions], inputs: int) -> None:
         super().__init__(inputs, blueprint.task.outputs)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -99,7 +102,7 @@ class ReadOut(nn.Linear):
 class SimilarityReadOut(ReadOut):
     """For inputs that are at most 1, and higher where the texts are alike."""
 
-    def __init__(self, blueprint: Blueprint, inputs: int = 1) -> None:
+    def __init__(self, blueprint: Blueprint[GradientOptions], inputs: int = 1) -> None:
         super().__init__(blueprint, inputs)
         nn.init.uniform_(self.weight, 0.5 / inputs, 1 / inputs)  # no wrong sign to unlearn
 
@@ -110,7 +113,9 @@ class SimilarityReadOut(ReadOut):
 class Classifier(nn.Sequential):
     """A read-out behind one hidden layer."""
 
-    def __init__(self, blueprint: Blueprint, inputs: int, width: int | None = None) -> None:
+    def __init__(
+        self, blueprint: Blueprint[NetworkOptions], inputs: int, width: int | None = None
+    ) -> None:
         width, dropout = width or blueprint.options.width, blueprint.options.dropout
         super().__init__(
             nn.Dropout(dropout),

@@ -1,12 +1,14 @@
-"""A pretrained transformer as a layer."""
+"""A pretrained transformer as a layer, and frozen for the features."""
 
 import re
 from statistics import mean
 
 from torch import Tensor, nn
 
+from pairflow.features.sentence_encoder import SentenceEncoder
 from pairflow.models.layers.pooling import masked_mean
-from pairflow.models.pretrained.loading import load_transformer
+from pairflow.models.pretrained.loading import load_subwords, load_transformer
+from pairflow.models.training.export import export_graph, sample_rows
 from pairflow.text.subwords import PADDING
 
 _RATE_OF_THE_LAYER_BELOW = 0.85
@@ -59,3 +61,11 @@ class MeanOfStates(nn.Module):
 
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
         return masked_mean(*self.backbone(pieces, segments, sides))
+
+
+def freeze_encoder(source: str, texts: list[str]) -> SentenceEncoder:
+    """The export is checked on some of the texts."""
+    subwords = load_subwords(source)
+    samples = sample_rows(subwords.lengths(texts))
+    batches = [subwords.pad([[texts[row]] for row in rows]) for rows in samples]
+    return SentenceEncoder(export_graph(MeanOfStates(Backbone(source)), batches), subwords)

@@ -6,6 +6,7 @@ from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Matching, ReadOut, SimilarityReadOut, cosine
 from pairflow.models.layers.pooling import masked_mean
+from pairflow.models.options import PretrainedOptions
 from pairflow.models.pretrained.fine_tuned import FineTuned
 from pairflow.models.stored.subword_batches import Arrangement
 from pairflow.pair_tasks.task import Task
@@ -17,7 +18,7 @@ class BiEncoder(FineTuned):
         "other": "sentence-transformers/all-MiniLM-L12-v2",
     }
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
         self.match = Matching(blueprint, self.backbone.size)
         self.by_cosine = SimilarityReadOut(blueprint)

@@ -7,6 +7,7 @@ from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import ReadOut
 from pairflow.models.layers.pooling import last_state
+from pairflow.models.options import PretrainedOptions
 from pairflow.models.pretrained.fine_tuned import FineTuned
 from pairflow.models.stored.subword_batches import Arrangement
 from pairflow.pair_tasks.task import Task
@@ -18,7 +19,7 @@ class CrossEncoder(FineTuned):
         "other": "cross-encoder/ms-marco-MiniLM-L6-v2",
     }
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
         self.flag = nn.Parameter(torch.zeros(self.backbone.embedding_size))
         self.read_out = ReadOut(blueprint, self.backbone.size)

@@ -9,13 +9,13 @@ import numpy as np
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.model import Job
 from pairflow.models.network import Network
+from pairflow.models.options import Candidate, PretrainedOptions
 from pairflow.models.pretrained.backbone import Backbone
 from pairflow.models.pretrained.loading import load_config, load_subwords
 from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.subword_batches import Arrangement, SubwordEncoding
 from pairflow.models.training.device import choose_device, cpu_has_bfloat16, half_precision
 from pairflow.pair_tasks.task import Task
-from pairflow.settings.candidates import Candidate
 from pairflow.text.tokenizer import is_chinese
 
 _NEW_LAYERS_RATE = 20.0
@@ -31,7 +31,7 @@ class FineTuned(Network):
     default_models: ClassVar[dict[str, str]]
     """For Chinese text and for any other."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.backbone = Backbone(str(options.model), options.layers, options.dropout)
@@ -41,7 +41,7 @@ class FineTuned(Network):
     def arrangement(cls, task: Task) -> Arrangement: ...
 
     @classmethod
-    def settle(cls, job: Job) -> Candidate:
+    def settle(cls, job: Job[PretrainedOptions]) -> Candidate:
         options, pairs = job.candidate, job.train.inputs.pairs
         language = "chinese" if is_chinese(pairs.texts.texts) else "other"
         model = options.model or cls.default_models[language]
@@ -54,7 +54,7 @@ class FineTuned(Network):
         )
 
     @classmethod
-    def build(cls, job: Job) -> tuple[Self, Encoding]:
+    def build(cls, job: Job[PretrainedOptions]) -> tuple[Self, Encoding]:
         source = job.workspace.locate_model(str(job.candidate.model))
         options = job.candidate.model_copy(update={"model": source})
         network = cls(Blueprint(options, job.task))

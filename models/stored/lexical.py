@@ -46,7 +46,7 @@ class Lexical:
 def count_words(job: Job) -> Lexical:
     inputs, style = job.train.inputs, job.candidate.tokens.partition("+")[0]
     idf = Idf.fit(inputs.pairs.texts.tokens(style))
-    model = Lexical(idf, str(job.candidate.architecture), style, job.task.symmetric, [])
+    model = Lexical(idf, job.candidate.architecture, style, job.task.symmetric, [])
     # One number cannot name a class by itself, and an ensemble wants logits of a like size.
     targets = job.train.targets
     line = np.linalg.lstsq(model.similarities(inputs), (targets - targets.mean()) / targets.std())

@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 
 from pairflow.features.inputs import Inputs
-from pairflow.graph import Graph
+from pairflow.graph import Graph, by_length
 from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.subword_batches import SubwordEncoding
 from pairflow.models.stored.token_batches import TokenEncoding
-from pairflow.text.batching import by_length
 from pairflow.text.subwords import SUBWORDS_FILE
 
 

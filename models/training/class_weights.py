@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pairflow.settings.candidates import Candidate
+from pairflow.models.options import FittedOptions
 
 _BOOST_CAP = 3.0
 _BOOST_MEMORY = 0.5
 
 
 class ClassWeights:
-    def __init__(self, candidate: Candidate, targets: np.ndarray) -> None:
+    def __init__(self, candidate: FittedOptions, targets: np.ndarray) -> None:
         self._boosted = candidate.class_weights == "boosted"
         self._accuracies = np.ones(2)
         self.positive = 1.0

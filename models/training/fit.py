@@ -8,7 +8,7 @@ from pairflow.models.model import Job, Trained
 
 
 def fit_model(job: Job) -> Trained:
-    if not job.candidate.search:
+    if not getattr(job.candidate, "search", None):
         return _fit_once(job)
     from pairflow.models.training.search import search
 
@@ -16,7 +16,7 @@ def fit_model(job: Job) -> Trained:
 
 
 def _fit_once(job: Job) -> Trained:
-    source = pkgutil.resolve_name(ARCHITECTURES[str(job.candidate.architecture)].source)
+    source = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
     if not isinstance(source, type):
         return Trained(source(job), job.candidate)
     from pairflow.models.network import Network

@@ -10,9 +10,15 @@ import numpy as np
 import torch
 
 from pairflow.errors import PairflowError
-from pairflow.graph import Batch
+from pairflow.graph import Batch, by_length
 from pairflow.models.model import Job
 from pairflow.models.network import Network
+from pairflow.models.options import (
+    MOST_PRETRAINING_STEPS,
+    EsimOptions,
+    GradientOptions,
+    TextOptions,
+)
 from pairflow.models.stored.batches import Batcher
 from pairflow.models.stored.network import ExportedNetwork
 from pairflow.models.training.class_weights import ClassWeights
@@ -21,11 +27,9 @@ from pairflow.models.training.export import export_graph, run, sample_rows
 from pairflow.models.training.optimiser import Optimiser
 from pairflow.models.training.pretraining import pretrain
 from pairflow.pair_tasks.task import Task
-from pairflow.settings.candidates import MOST_PRETRAINING_STEPS
-from pairflow.text.batching import by_length
 
 
-def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
+def train_network(kind: type[Network], job: Job[GradientOptions]) -> ExportedNetwork:
     """The job's options are settled."""
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
@@ -40,13 +44,15 @@ def train_network(kind: type[Network], job: Job) -> ExportedNetwork:
     return ExportedNetwork(graph, encoding)
 
 
-def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> None:
+def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[GradientOptions]) -> None:
     """Leaves the network with the weights of its best epoch."""
     options, targets = job.candidate, job.train.targets.astype(np.float32)
     epochs, batch_size = options.epochs, options.batch_size
     assert epochs and batch_size
     steps = math.ceil(epochs * math.ceil(len(targets) / batch_size))
-    early_steps = min(round(options.pretraining * steps), MOST_PRETRAINING_STEPS)
+    pretraining = options.pretraining if isinstance(options, EsimOptions) else 0
+    adversarial = options.adversarial if isinstance(options, TextOptions) else 0
+    early_steps = min(round(pretraining * steps), MOST_PRETRAINING_STEPS)
     generator = np.random.default_rng(job.seed)
 
     def progress(done: int) -> None:
@@ -65,8 +71,8 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job) -> Non
             batch, wanted = train.batch(rows, generator), targets[rows]
             learn = partial(_add_gradients, network, job.task, batch, wanted, weights.of(wanted))
             losses.append(learn())
-            if options.adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
-                with _vectors_made_worse(network, options.adversarial):
+            if adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
+                with _vectors_made_worse(network, adversarial):
                     learn()
             optimiser.step()
             progress(early_steps + optimiser.done)

@@ -7,9 +7,9 @@ from typing import Any
 
 import optuna
 
+from pairflow.models.candidates import search_space
 from pairflow.models.model import Job, Trained
-from pairflow.models.training.search_space import search_space, with_options
-from pairflow.settings.candidates import Range
+from pairflow.models.options import Range
 
 # Few trials fit in a budget, so the sampler and the pruner start to learn early.
 _RANDOM_TRIALS = 4
@@ -58,7 +58,7 @@ class _Trials:
             if trial.should_prune():
                 raise optuna.TrialPruned
 
-        candidate = with_options(job.candidate, options)
+        candidate = job.candidate.with_values(options)
         try:
             trained = self.fit(replace(job, candidate=candidate, progress=progress, record=record))
         except optuna.TrialPruned:

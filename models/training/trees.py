@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from pairflow.models.model import Job
+from pairflow.models.options import BoostingOptions, ForestOptions
 from pairflow.models.stored.trees import Trees, columns, with_lightgbm
 from pairflow.models.training.class_weights import ClassWeights
 
 _TREES_PER_EPOCH = 50
 
 
-def train_boosted_trees(job: Job) -> Trees:
+def train_boosted_trees(job: Job[BoostingOptions]) -> Trees:
     rules = {
         "learning_rate": job.candidate.learning_rate,
         "lambda_l2": 5,
@@ -20,21 +21,23 @@ def train_boosted_trees(job: Job) -> Trees:
     return Trees(_train(job, rules)[0], 1.0)
 
 
-def train_random_forest(job: Job) -> Trees:
+def train_random_forest(job: Job[ForestOptions]) -> Trees:
     definition, trees = _train(
         job, {"boosting": "rf", "bagging_fraction": 0.632, "bagging_freq": 1}
     )
     return Trees(definition, 1 / max(trees, 1))
 
 
-def _train(job: Job, rules: dict[str, Any]) -> tuple[str, int]:
+def _train(job: Job[ForestOptions], rules: dict[str, Any]) -> tuple[str, int]:
     definition, trees, qualities = with_lightgbm(_grow, job, rules)
     for epoch, quality in enumerate(qualities[_TREES_PER_EPOCH - 1 :: _TREES_PER_EPOCH], 1):
         job.record({"epoch": epoch, "valid_quality": float(quality)})
     return definition, trees
 
 
-def _grow(lightgbm: Any, job: Job, rules: dict[str, Any]) -> tuple[str, int, list[float]]:
+def _grow(
+    lightgbm: Any, job: Job[ForestOptions], rules: dict[str, Any]
+) -> tuple[str, int, list[float]]:
     """The model, its number of trees, and the validation quality after each one that was tried."""
     options, qualities = job.candidate, list[float]()
 

@@ -25,22 +25,22 @@ def leaderboard(context: typer.Context, as_json: JsonOption = False) -> None:
 
 
 def show_leaderboard(workspace: Workspace) -> None:
-    from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
+    from pairflow.evaluation.leaderboard import read_entries, read_failures
 
-    entries = read_leaderboard(workspace)
-    metric = entries[0]["selected_by"]
-    figures = [(part, name) for part, names in entries[0]["intervals"].items() for name in names]
-    errors = ["FP:FN"] * (entries[0]["threshold"] is not None)
+    entries = read_entries(workspace)
+    metric = entries[0].selected_by
+    figures = [(part, name) for part, names in entries[0].intervals.items() for name in names]
+    errors = ["FP:FN"] * (entries[0].threshold is not None)
     print_table(
         ["", "candidate", *map(" ".join, figures), *errors, "train s", "pairs/s"],
         [
             [
-                "*" if place == 0 else "≈" if entry["within_noise"] else "",
-                entry["name"],
-                *(entry[part][name] for part, name in figures),
-                *(f"{entry['false_positives']}:{entry['false_negatives']}" for _ in errors),
-                f"{entry['train_seconds']:,.0f}",
-                f"{entry['pairs_per_second']:,.0f}",
+                "*" if place == 0 else "≈" if entry.within_noise else "",
+                entry.name,
+                *(getattr(entry, part)[name] for part, name in figures),
+                *(f"{entry.false_positives}:{entry.false_negatives}" for _ in errors),
+                f"{entry.train_seconds:,.0f}",
+                f"{entry.pairs_per_second:,.0f}",
             ]
             for place, entry in enumerate(entries)
         ],

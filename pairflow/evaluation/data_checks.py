@@ -12,8 +12,7 @@ from pairflow.data.labelled import Labelled, read_whole, require_usable
 from pairflow.data.labels import LabelError, LabelKind, NoLabelsError
 from pairflow.data.layout import Layout
 from pairflow.errors import InputError
-from pairflow.pair_tasks.binary import Binary
-from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.binary import Binary, Match
 from pairflow.pair_tasks.task import Task
 from pairflow.settings.reading import ReadSettings
 from pairflow.text.normalise import normalise

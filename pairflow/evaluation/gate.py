@@ -100,8 +100,8 @@ def decide(
             f"only {pairs:,} validation pairs are new to both models, and a comparison "
             f"needs {_FEWEST_PAIRS}, with more than one label (to rank, in five questions)",
         )
-    if wish := goal.wish:
-        metric, wanted, _ = wish
+    if constraint := goal.constraint:
+        metric, wanted, _ = constraint
         clearly_missed = present.interval(metric)[1] < wanted
         if clearly_missed and new.interval(metric)[1] >= wanted:
             return decision(True, f"the present model misses train.wanted_{metric}")
@@ -113,13 +113,13 @@ def decide(
 
 def _compare(new: Predictions, present: Predictions, goal: TrainSettings) -> Comparison:
     metric = new.task.goal(goal)
-    if wish := goal.wish:
+    if constraint := goal.constraint:
         # Recall can be compared only at equal precision, and the reverse.
         new, present = (
             replace(each, threshold=best_threshold(each.targets, each.scores, goal))
             for each in (new, present)
         )
-        required, wanted, free = wish
+        required, wanted, free = constraint
         both_reach = all(each.measure(required) >= wanted for each in (new, present))
         metric = free if both_reach else required
     return Comparison(

@@ -1,14 +1,54 @@
 """The outcome of a workspace's last training run."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
+from pydantic import BaseModel
+
+from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
 from pairflow.workspace import Workspace
 
 
+class Result(BaseModel):
+    """What a run knows of one finished candidate."""
+
+    name: str
+    architecture: str
+    selected_by: str
+    options: dict[str, Any]
+    valid: dict[str, float]
+    test: dict[str, float]
+    threshold: float | None
+    false_positives: int | None
+    false_negatives: int | None
+    """All three are None unless the labels are yes or no."""
+    pairs_per_second: float
+    train_seconds: float
+    train_cpu_seconds: float
+    curve: list[dict[str, float]] = []
+
+    @classmethod
+    def read(cls, artifacts: Artifacts, name: str) -> Self:
+        return cls.model_validate_json(artifacts.result(name).read_bytes())
+
+
+class Entry(Result):
+    """A row of the leaderboard."""
+
+    task: str
+    intervals: dict[str, dict[str, tuple[float, float]]]
+    """For each held-out part and headline metric, the 95% interval."""
+    within_noise: bool
+    """Of the winner."""
+
+
+def read_entries(workspace: Workspace) -> list[Entry]:
+    return [Entry(**entry) for entry in read_leaderboard(workspace)]
+
+
 def read_leaderboard(workspace: Workspace) -> list[dict[str, Any]]:
-    """The finished candidates, best first."""
+    """The finished candidates, best first, as the JSON of each `Entry`."""
     return _read(workspace, "leaderboard.json")
 
 

@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pairflow.graph import Graph
-from pairflow.text.batching import by_length
+from pairflow.graph import Graph, by_length
 from pairflow.text.subwords import Subwords
 
 

@@ -41,7 +41,7 @@ def steady_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings
     That one chases the luck of the few labels near it, so each label is first drawn towards
     its score. A wanted precision or recall is a promise about the labels themselves.
     """
-    if goal.wish:
+    if goal.constraint:
         return best_threshold(labels, scores, goal)
     trust = _WEIGHT_OF_SCORES / (_WEIGHT_OF_SCORES + len(labels))
     return best_threshold(trust * scores + (1 - trust) * labels, scores, goal)

@@ -1,12 +1,17 @@
-"""How well scores tell the pairs labelled 1 from those labelled 0.
+"""How well scores tell the pairs labelled 1 from those labelled 0, and how sure that is.
 
 The tests hold these equal to scikit-learn's, which take 20 to 80 times as long on 4,000 pairs:
 too slow for the thousands of resamples behind a leaderboard.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+import pandas as pd
 
 _CALIBRATION_BINS = 10
+_CURVE_POINTS = 100
+_RESAMPLES = 500
 
 
 def measure_binary(
@@ -57,3 +62,26 @@ def calibration_error(labels: np.ndarray, scores: np.ndarray) -> float:
     """The mean gap between score and share of matches, over ten equal ranges of score."""
     bins = np.minimum(scores * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
     return float(np.abs(np.bincount(bins, weights=scores - labels)).sum() / len(labels))
+
+
+def precision_recall(labels: np.ndarray, scores: np.ndarray) -> list[dict[str, float]]:
+    """At evenly spaced levels of recall."""
+    _, hits, false_alarms = sweep(labels, scores)
+    points = np.unique(np.searchsorted(hits, np.linspace(1, hits[-1], _CURVE_POINTS)))
+    curve = pd.DataFrame({"recall": hits / hits[-1], "precision": hits / (hits + false_alarms)})
+    return curve.iloc[points].round(4).to_dict("records")
+
+
+def interval(figure: Callable[[np.ndarray], float], units: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of a figure, which is given how many times each pair counts.
+
+    Pairs with the same number in `units` are drawn together.
+    """
+    distinct, places = np.unique(units, return_inverse=True)
+    count, generator = len(distinct), np.random.default_rng(0)
+    values = [
+        figure(np.bincount(generator.integers(count, size=count), minlength=count)[places])
+        for _ in range(_RESAMPLES)
+    ]
+    low, high = np.quantile(values, [0.025, 0.975])
+    return float(low), float(high)

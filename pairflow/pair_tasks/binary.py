@@ -1,4 +1,4 @@
-"""What the tasks with yes-or-no labels share."""
+"""What the tasks with yes-or-no labels share, and the first of them: matching."""
 
 from __future__ import annotations
 
@@ -84,3 +84,20 @@ class Binary(Task):
 def says_yes(scores: np.ndarray, threshold: float | None) -> np.ndarray:
     assert threshold is not None, "calibration gives every yes-or-no model a threshold"
     return scores >= threshold
+
+
+class Match(Binary):
+    name = "match"
+    meaning = "the probability that two questions mean the same"
+    symmetric = True
+    words = "different", "same"
+    metrics = "f1", "precision", "recall", "accuracy", "auc", "calibration_error"
+    goals = "f1", "accuracy", "auc"
+    shown = "f1", "auc"
+    watched = "auc"
+
+    def scores(
+        self, logits: np.ndarray, identical: np.ndarray, calibration: Calibration
+    ) -> np.ndarray:
+        """Texts that are equal after normalising match, whatever the model says."""
+        return np.where(identical, 1.0, super().scores(logits, identical, calibration))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pairflow.errors import InputError
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.classify import Classify
-from pairflow.pair_tasks.match import Match
 from pairflow.pair_tasks.rank import Rank
 from pairflow.pair_tasks.regress import Regress
 from pairflow.pair_tasks.task import Task
@@ -36,7 +36,7 @@ def check_task_settings(settings: Settings) -> None:
             f"params.yaml, train.select_by: {task.name} is not judged by {train.select_by}. "
             f"Choose from: {', '.join(task.goals)}."
         )
-    if train.wish and not task.is_binary:
+    if train.constraint and not task.is_binary:
         raise InputError(
             f"params.yaml: {task.name} has no threshold to move. "
             "Set train.wanted_precision and train.wanted_recall to null."

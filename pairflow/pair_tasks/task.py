@@ -15,8 +15,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from pairflow.data.labels import LabelKind
-from pairflow.metrics.bootstrap import interval
 from pairflow.metrics.calibration import Calibration
+from pairflow.metrics.measures import interval
 from pairflow.settings.candidates import TrainSettings
 
 if TYPE_CHECKING:

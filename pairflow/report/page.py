@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
-from pairflow.metrics.curves import precision_recall
+from pairflow.metrics.measures import precision_recall
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.report import validation
 from pairflow.report.charts import Charts, Figure, Rows

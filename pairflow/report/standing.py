@@ -28,7 +28,7 @@ def read_standing(workspace: Workspace, best: dict[str, Any]) -> Standing:
     """`best` is the leaderboard's first entry. No fault of the registry keeps the page back."""
     from pairflow.registry.registry import open_registry
 
-    bundle = workspace.artifacts / "train" / best["name"] / "bundle"
+    bundle = workspace.artifacts.bundle(best["name"])
     digest = _digest_if_winner(bundle, best)
     try:
         with open_registry(workspace) as registry:

@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 from pairflow.data.kept import with_kept
 from pairflow.errors import InputError
 from pairflow.features.neighbours import places_in_rows, spread_out
-from pairflow.pair_tasks.binary import says_yes
-from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.binary import Match, says_yes
 from pairflow.scoring.matcher import Matcher, Questions, number_questions
 
 # A question sees only a few neighbours, so a big group is found in pieces that later rounds merge.

@@ -4,7 +4,7 @@ import difflib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -13,9 +13,10 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import ConstructorError, RoundTripConstructor
 
 from pairflow.errors import InputError
-from pairflow.settings.candidates import Candidate, Range, Search
 from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
+
+Kind = TypeVar("Kind", bound=Section)
 
 
 class _LocatingConstructor(RoundTripConstructor):
@@ -40,45 +41,55 @@ def load_settings(path: Path) -> Settings:
 
 
 def validate_settings(document: object, source: str) -> Settings:
+    return validate_section(Settings, document, source, document)
+
+
+def validate_section(
+    kind: type[Kind], values: object, source: str, parsed: object, prefix: str = ""
+) -> Kind:
+    """`parsed` is the section as it was read, which knows the line of each key."""
     try:
-        return Settings.model_validate(document)
+        return kind.model_validate(values)
     except ValidationError as error:
-        problems = [_locate(document, source, problem) for problem in error.errors()]
+        problems = [
+            f"{source}{_line(parsed, each['loc'])}: {describe_problem(each, kind, prefix)}"
+            for each in error.errors()
+            if each["type"] != "default_factory_not_called"
+        ]
         raise InputError("\n".join(problems)) from None
 
 
-def describe_problem(problem: ErrorDetails, root: type[Section] = Settings) -> str:
-    place = problem["loc"]
-    name = ".".join(map(str, place)) or "the file"
+def describe_problem(problem: ErrorDetails, section: Any, prefix: str = "") -> str:
+    *parents, key = place = problem["loc"] or ["the file"]
+    name = prefix + ".".join(map(str, place))
     if problem["type"] == "missing":
         return f"the setting {name} is missing. Add it."
     if problem["type"] == "string_type":
         return f"{name}: this must be text. Put a number or a date in quotes."
     if problem["type"] != "extra_forbidden":
         return f"{name}: {problem['msg'].removeprefix('Value error, ')}."
-    known = list(_section_at(root, place[:-1]).model_fields)
-    guess = "".join(
-        f" Did you mean {k}?" for k in difflib.get_close_matches(str(place[-1]), known, 1)
-    )
+    for parent in parents:
+        if field := section.model_fields.get(parent):
+            section = _section_in(field.annotation)
+    known = list(section.model_fields)
+    guess = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(str(key), known, 1))
     return f"unknown setting {name}.{guess} The settings here are: {', '.join(known)}."
 
 
-def _section_at(root: type[Section], place: Sequence[int | str]) -> Any:
-    if "search" in place:
-        return Search if place[-1] == "search" else Range
-    if len(place) > 1:
-        return Candidate
-    return root.model_fields[str(place[0])].annotation if place else root
+def _section_in(annotation: Any) -> Any:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
 
 
-def _locate(node: object, source: str, problem: ErrorDetails) -> str:
+def _line(node: object, place: Sequence[int | str]) -> str:
     line = ""
-    for key in problem["loc"]:
+    for key in place:
         if not isinstance(node, CommentedMap) or key not in node:
             break
         line = f", line {node.lc.key(key)[0] + 1}" if key in (node.lc.data or {}) else line
         node = node[key]
-    return f"{source}{line}: {describe_problem(problem)}"
+    return line
 
 
 def render_settings(settings: Settings) -> str:
@@ -94,9 +105,7 @@ def _render(section: Section, indent: str) -> Iterator[str]:
         yield f"{indent}# {field.description}"
         if isinstance(value, Mapping) and value:
             yield f"{indent}{name}:"
-            for key, options in value.items():
-                given = options.model_dump(exclude_unset=True) if options else {}
-                yield f"{indent}  {key}: {_inline(given)}"
+            yield from (f"{indent}  {key}: {_inline(each or {})}" for key, each in value.items())
         else:
             yield f"{indent}{name}: {_inline(value)}"
 

@@ -1,6 +1,7 @@
 """Bytes in and out of a location: a local path or an s3:// address."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -165,3 +166,14 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def fresh_folder(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic_write(str(path)) as file:
+        file.write(json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n")

@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pairflow.process import usable_cores
 from pairflow.progress import Progress, say
-from pairflow.tasks.corpus import with_corpus
-from pairflow.tasks.outputs import fresh_folder, write_json
-from pairflow.tasks.parts import read_pairs
+from pairflow.storage.files import fresh_folder, write_json
+from pairflow.tasks.parts import read_pairs, with_corpus
 from pairflow.text.embedding import learn_vectors, read_pretrained
 from pairflow.text.tokenizer import STYLES
 from pairflow.text.vectors import Vectors
@@ -17,7 +16,7 @@ _TABLES = [("word2vec", style) for style in STYLES] + [("fasttext", "word")]
 
 def run(workspace: Workspace) -> None:
     settings = workspace.settings.embed
-    folder = fresh_folder(workspace.artifacts / "embed")
+    folder = fresh_folder(workspace.artifacts.vectors)
     training = read_pairs(workspace.artifacts, "train", augmented=False).texts
     texts = with_corpus(workspace, training)
     tokens = {style: texts.tokens(style) for style in STYLES}

@@ -6,8 +6,8 @@ from scipy.sparse import save_npz
 from pairflow.features.featurizer import Featurizer
 from pairflow.process import usable_cores
 from pairflow.progress import Progress
-from pairflow.tasks.outputs import fresh_folder
-from pairflow.tasks.parts import filled_parts, read_pairs, read_task
+from pairflow.storage.files import fresh_folder
+from pairflow.tasks.parts import read_pairs, read_task
 from pairflow.workspace import Workspace
 
 _CHECKED_TEXTS = 1_000
@@ -15,21 +15,21 @@ _CHECKED_TEXTS = 1_000
 
 def run(workspace: Workspace) -> None:
     artifacts = workspace.artifacts
-    folder = fresh_folder(artifacts / "featurize")
+    fresh_folder(artifacts.features)
     training = read_pairs(artifacts, "train", augmented=False)
     settings, encoder = workspace.settings.featurize, None
     if settings.encoder:
-        from pairflow.models.pretrained.frozen import freeze_encoder
+        from pairflow.models.pretrained.backbone import freeze_encoder
 
         source = workspace.locate_model(settings.encoder)
         encoder = freeze_encoder(source, training.texts.seen()[:_CHECKED_TEXTS])
     symmetric = read_task(artifacts).symmetric
-    featurizer = Featurizer.fit(training, artifacts / "embed", settings, symmetric, encoder)
-    featurizer.save(folder / "tables")
+    featurizer = Featurizer.fit(training, artifacts.vectors, settings, symmetric, encoder)
+    featurizer.save(artifacts.feature_tables)
     threads = usable_cores(workspace.settings.compute.workers)
-    for part in filled_parts(artifacts):
+    for part in artifacts.parts():
         pairs = read_pairs(artifacts, part)
         dense = featurizer.dense(pairs, threads, Progress(f"{part} features", "pairs").watch)
-        np.save(folder / f"{part}-dense.npy", dense)
+        np.save(artifacts.dense(part), dense)
         sparse = featurizer.sparse(pairs, Progress(f"{part} n-grams", "pairs").watch)
-        save_npz(folder / f"{part}-sparse.npz", sparse, compressed=False)
+        save_npz(artifacts.sparse(part), sparse, compressed=False)

@@ -10,13 +10,12 @@ import uuid
 
 from pairflow.errors import InputError
 from pairflow.evaluation.leaderboard import read_failures
-from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.models.candidates import list_candidates
 from pairflow.process import usable_cores
-from pairflow.storage.files import fingerprint
-from pairflow.tasks.outputs import write_json
+from pairflow.storage.files import fingerprint, write_json
 from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, chosen_candidates
 from pairflow.tasks.stages.source_hash import hash_behaviour
-from pairflow.tasks.training.cache import describe_machine, hash_model_folder
+from pairflow.tasks.training.cache import hash_model_folder, outside_inputs
 from pairflow.workspace import Workspace
 
 _IDENTITY_FILE = "identity.json"
@@ -40,7 +39,8 @@ _SECTIONS = {
 
 
 def run(workspace: Workspace) -> None:
-    settings = workspace.settings
+    settings, cores = workspace.settings, usable_cores(workspace.settings.compute.workers)
+    plan = list_candidates(settings, chosen_candidates())
     names = dict.fromkeys(name for names in _FILE_SETTINGS.values() for name in names)
     files = {name: _hash_files(workspace, name) for name in names}
     prints: dict[str, dict[str, object]] = {}
@@ -55,12 +55,12 @@ def run(workspace: Workspace) -> None:
     if _had_failures(workspace):
         train_again(workspace)
     prints["train"] |= {
-        "models": _pretrained_inputs(workspace),
+        "models": [outside_inputs(workspace, each, cores) for each in plan.values()],
         "chosen": os.environ.get(CHOSEN_CANDIDATES) or None,
         "registry": _registry_identity(workspace),
     }
     for stage, each in prints.items():
-        write_json(workspace.artifacts / "fingerprints" / f"{stage}.json", each)
+        write_json(workspace.artifacts.fingerprints / f"{stage}.json", each)
 
 
 def train_again(workspace: Workspace) -> None:
@@ -73,26 +73,6 @@ def _had_failures(workspace: Workspace) -> bool:
         return bool(read_failures(workspace))
     except (InputError, ValueError):  # DVC sees for itself that the report is missing or changed
         return False
-
-
-def _pretrained_inputs(workspace: Workspace) -> list[object]:
-    """From the settings as they are: planning the candidates would import pandas."""
-    train = workspace.settings.train
-    listed = [{"architecture": name} for name in chosen_candidates()] + train.grid
-    for name, given in train.candidates.items():
-        listed.append(
-            {"architecture": name} | (given.model_dump(exclude_none=True) if given else {})
-        )
-
-    def values(key: str) -> list[str]:
-        found = [entry.get(key) or [] for entry in listed]
-        return [str(v) for each in found for v in (each if isinstance(each, list) else [each])]
-
-    known = [ARCHITECTURES[name] for name in values("architecture") if name in ARCHITECTURES]
-    if not any(architecture.round is Round.PRETRAINED for architecture in known):
-        return []
-    machine = describe_machine(workspace, usable_cores(workspace.settings.compute.workers))
-    return [*machine, *(hash_model_folder(workspace, name) for name in values("model"))]
 
 
 def _hash_files(workspace: Workspace, setting: str) -> list[str]:

@@ -16,8 +16,7 @@ from pairflow.pair_tasks.task import Task
 from pairflow.progress import say, say_passed_over
 from pairflow.splitting.divide import split_pairs
 from pairflow.splitting.ledger import LEFT_OUT, PARTS, STANDARD, TRAIN, VALID, Ledger, is_skewed
-from pairflow.storage.files import fingerprint
-from pairflow.tasks.outputs import fresh_folder, write_json
+from pairflow.storage.files import fingerprint, fresh_folder, write_json
 from pairflow.text.pairs import TextPairs, number_texts
 from pairflow.text.sequences import hash_texts
 from pairflow.text.tokenizer import Tokenizer
@@ -46,18 +45,18 @@ def run(workspace: Workspace) -> None:
     tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
     left_out = int((parts == LEFT_OUT).sum())
     tables |= {part: given[part].pairs for part in given if part != "train"}
-    folder = fresh_folder(workspace.artifacts / "split")
+    fresh_folder(workspace.artifacts.split)
     for part, table in tables.items():
         fix = "Label more pairs, change split.valid_fraction, or give a file in data.valid."
         _require_variety(task, table, part, f"the {part} part of {files['train'][0]}", fix)
         if len(table):
             _check_foreign_labels(task.fit(tables["train"]["label"]), table["label"], part)
-            table.to_parquet(folder / f"{part}.parquet", index=False)
+            table.to_parquet(workspace.artifacts.split_part(part), index=False)
     hashes = {
         part: " ".join(fingerprint(workspace.locate(file)) for file in files[part])
         for part in files
     }
-    write_json(folder / "sources.json", hashes)
+    write_json(workspace.artifacts.sources, hashes)
     sizes = {part: len(table) for part, table in tables.items()}
     write_json(workspace.reports / "split.json", {"pairs": sizes | {"left_out": left_out}})
     write_json(workspace.reports / "data-checks.json", findings.to_json())
@@ -116,7 +115,7 @@ def _ledger_path(workspace: Workspace, task: type[Task]) -> Path:
     """A ledger holds for one way of splitting, so each way has its own."""
     way = "{}-{}-{}".format(*_fractions(workspace), workspace.settings.seed)
     way += "-by-question" * task.held_out_by_question
-    return workspace.artifacts / "ledger" / f"{way}.parquet"
+    return workspace.artifacts.ledgers / f"{way}.parquet"
 
 
 def _divide(

@@ -5,37 +5,38 @@ import json
 import shutil
 from pathlib import Path
 
+from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
-from pairflow.models.catalog import ARCHITECTURES, Round
-from pairflow.settings.candidates import Candidate
-from pairflow.storage.files import fingerprint
-from pairflow.tasks.outputs import write_json
+from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.options import Candidate, PretrainedOptions
+from pairflow.storage.files import fingerprint, write_json
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.workspace import Workspace
 
-_PREPARED = ("tokenize", "embed", "featurize")
 _CHECKSUMS_FILE = "checksums.json"
 
 
-def cached_folder(
-    workspace: Workspace, candidate: Candidate, threads: int, lessons_key: str
-) -> Path:
-    architecture, outside = ARCHITECTURES[str(candidate.architecture)], []
+def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, teacher: str) -> Path:
     # Without the catalog, which names every architecture: editing one retrains only that one.
-    code = hash_behaviour(
-        "pairflow.tasks.training.fit", architecture.source, without=("pairflow.models.catalog",)
+    roots = (
+        "pairflow.tasks.training.fit:fit_candidate",
+        ARCHITECTURES[candidate.architecture].source,
     )
-    if architecture.round is Round.PRETRAINED:
-        budget = [] if candidate.epochs else describe_machine(workspace, threads)
-        outside = [*hash_model_folder(workspace, candidate.model), *budget]
-    return _cache(workspace.artifacts) / _hash([candidate.model_dump(), code, outside, lessons_key])
+    code = hash_behaviour(*roots, without=("pairflow.models.catalog",))
+    outside = outside_inputs(workspace, candidate, threads)
+    # The teacher decides what a student learns, whichever list the teacher was picked from.
+    options = candidate.model_dump(exclude={"learns_from"})
+    return _cache(workspace.artifacts) / _hash([options, code, outside, teacher])
 
 
-def describe_machine(workspace: Workspace, cores: int) -> list[object]:
-    """What a pretrained candidate's budget depends on. Asking PyTorch would take seconds."""
-    has_gpu, processor = bool(shutil.which("nvidia-smi")), Path("/proc/cpuinfo")
+def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> list[object]:
+    """A pretrained model's files, and the machine that its budget depends on."""
+    if not isinstance(candidate, PretrainedOptions):
+        return []
+    has_gpu, processor = bool(shutil.which("nvidia-smi")), Path("/proc/cpuinfo")  # PyTorch is slow
     has_bfloat16 = processor.exists() and "avx512_bf16" in processor.read_text()
-    return [cores, workspace.settings.compute.device, has_gpu, has_bfloat16]
+    machine = [cores, workspace.settings.compute.device, has_gpu, has_bfloat16]
+    return [*hash_model_folder(workspace, candidate.model), *([] if candidate.epochs else machine)]
 
 
 def hash_model_folder(workspace: Workspace, name: str | None) -> list[str]:
@@ -48,7 +49,7 @@ def seal(folder: Path) -> None:
     write_json(folder / _CHECKSUMS_FILE, _checksums(folder))
 
 
-def drop_outdated(artifacts: Path) -> None:
+def drop_outdated(artifacts: Artifacts) -> None:
     """Forgets what was trained on other data, left half written by a kill, or damaged since."""
     current = _cache(artifacts)
     current.mkdir(parents=True, exist_ok=True)
@@ -72,11 +73,8 @@ def _checksums(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): fingerprint(str(path)) for path in files}
 
 
-def _cache(artifacts: Path) -> Path:
-    # The test part is left out: it has no say in training.
-    files = sorted(path for stage in _PREPARED for path in (artifacts / stage).rglob("*"))
-    used = [path for path in files if path.is_file() and not path.name.startswith("test")]
-    return artifacts / "candidates" / _hash([fingerprint(str(path)) for path in used])
+def _cache(artifacts: Artifacts) -> Path:
+    return artifacts.cache / _hash([fingerprint(str(path)) for path in artifacts.training_inputs()])
 
 
 def _hash(value: object) -> str:

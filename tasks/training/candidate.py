@@ -2,24 +2,22 @@
 
 import json
 import time
+from functools import partial, singledispatch
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pairflow.bundles.bundle import Bundle
+from pairflow.bundles.manifest import MODEL_FOLDER
 from pairflow.errors import PairflowError
-from pairflow.models.candidates import round_of
-from pairflow.models.catalog import Round
-from pairflow.models.stored.ensemble import Ensemble
-from pairflow.models.stored.kinds import load_model
-from pairflow.settings.candidates import Candidate
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.parts import held_out_parts, held_out_texts, read_task
-from pairflow.tasks.training.distil import lessons_key, make_lessons
-from pairflow.tasks.training.fit import fit_candidate
-from pairflow.tasks.training.held_out import held_out_logits
-from pairflow.tasks.training.package import package_model
-from pairflow.tasks.training.results import Result
+from pairflow.evaluation.leaderboard import Result
+from pairflow.models.options import Candidate, DerivedOptions, EnsembleOptions, StudentOptions
+from pairflow.models.stored.kinds import Ensemble, load_model
+from pairflow.tasks.parts import held_out_texts, read_examples, read_task
+from pairflow.tasks.training.distil import distillation_set, teacher_key
+from pairflow.tasks.training.fit import fit_candidate, held_out_logits
+from pairflow.tasks.training.package import Made, package_model
 from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
 
@@ -28,47 +26,42 @@ def run_candidate(
     workspace: Workspace, name: str, candidate: Candidate, earlier: list[str], threads: int
 ) -> None:
     """`earlier` names the finished candidates, which an ensemble or a student learns from."""
-    artifacts, round = workspace.artifacts, round_of(candidate)
-    sources = [other for other in earlier if other in (candidate.learns_from or earlier)]
-    if round >= Round.ENSEMBLE and not sources:
-        raise PairflowError("none of the candidates that it learns from was trained.")
-    results = [Result.read(artifacts, other) for other in sources]
     with threadpool_limits(1, user_api="blas"):
-        if round is Round.ENSEMBLE:
-            _run_ensemble(workspace, name, candidate, results)
-            return
-        if round is Round.STUDENT:
-            watched = read_task(artifacts).watched
-            best = max(results, key=lambda result: result.valid[watched])
-            teacher = Bundle.load(best.folder(artifacts) / "bundle")
-            folder = fit_candidate(
-                workspace,
-                name,
-                # The teacher decides what it learns, whichever list the teacher was picked from.
-                candidate.model_copy(update={"learns_from": None}),
-                threads,
-                lambda: make_lessons(workspace, candidate, teacher),
-                lessons_key(teacher),
-            )
-        else:
-            folder = fit_candidate(workspace, name, candidate, threads)
-        training = json.loads((folder / "training.json").read_bytes())
-        model = load_model(folder / "model")
-        settled = Candidate.model_validate(training.pop("candidate"))
-        settled = settled.where_null(learns_from=candidate.learns_from)
-        logits = held_out_logits(artifacts, name, model, folder, threads)
-        package_model(workspace, name, settled, model, training, logits)
+        package_model(workspace, name, _make(candidate, workspace, name, earlier, threads))
 
 
-def _run_ensemble(
-    workspace: Workspace, name: str, candidate: Candidate, results: list[Result]
-) -> None:
+@singledispatch
+def _make(
+    candidate: Candidate, workspace: Workspace, name: str, earlier: list[str], threads: int
+) -> Made:
+    """Each family of options has its way. Most learn from the labels."""
+    folder = fit_candidate(workspace, name, candidate, threads)
+    return _read_fitted(folder, workspace, name, candidate, threads)
+
+
+@_make.register
+def _distil(
+    candidate: StudentOptions, workspace: Workspace, name: str, earlier: list[str], threads: int
+) -> Made:
+    watched = read_task(workspace.artifacts).watched
+    best = max(_sources(candidate, workspace, earlier), key=lambda result: result.valid[watched])
+    teacher = Bundle.load(workspace.artifacts.bundle(best.name))
+    examples = partial(distillation_set, workspace, candidate, teacher)
+    folder = fit_candidate(workspace, name, candidate, threads, examples, teacher_key(teacher))
+    return _read_fitted(folder, workspace, name, candidate, threads)
+
+
+@_make.register
+def _blend(
+    candidate: EnsembleOptions, workspace: Workspace, name: str, earlier: list[str], threads: int
+) -> Made:
     from pairflow.models.training.blending import blend
 
     artifacts, started = workspace.artifacts, time.monotonic()
+    results = _sources(candidate, workspace, earlier)
     given = {
-        part: {result.name: result.logits(artifacts, part) for result in results}
-        for part in held_out_parts(artifacts)
+        part: {result.name: np.load(artifacts.logits(result.name, part)) for result in results}
+        for part in artifacts.held_out_parts()
     }
     valid = read_examples(artifacts, "valid")
     pairs = valid.inputs.pairs
@@ -80,12 +73,24 @@ def _run_ensemble(
     blending = time.monotonic() - started
     by_name = {result.name: result for result in results}
     members = [by_name[member] for member in chosen.weights]
-    models = {m.name: load_model(m.folder(artifacts) / "bundle" / "model") for m in members}
+    models = {m.name: load_model(artifacts.bundle(m.name) / MODEL_FOLDER) for m in members}
     ensemble = Ensemble(models, list(chosen.weights.values()), chosen.intercept)
     logits = {part: ensemble.combine(given[part]) for part in given} | {"valid": chosen.held_out}
-    training = {
-        "train_seconds": round(blending + sum(member.train_seconds for member in members), 1),
-        "train_cpu_seconds": round(blending + sum(m.train_cpu_seconds for m in members), 1),
-        "curve": [],
-    }
-    package_model(workspace, name, candidate, ensemble, training, logits, cross_fitted=True)
+    seconds = blending + sum(member.train_seconds for member in members)
+    cpu_seconds = blending + sum(member.train_cpu_seconds for member in members)
+    return Made(candidate, ensemble, logits, seconds, cpu_seconds, [], is_cross_fitted=True)
+
+
+def _sources(candidate: DerivedOptions, workspace: Workspace, earlier: list[str]) -> list[Result]:
+    if not (names := [name for name in earlier if name in (candidate.learns_from or earlier)]):
+        raise PairflowError("none of the candidates that it learns from was trained.")
+    return [Result.read(workspace.artifacts, name) for name in names]
+
+
+def _read_fitted(
+    folder: Path, workspace: Workspace, name: str, candidate: Candidate, threads: int
+) -> Made:
+    training = json.loads((folder / "training.json").read_bytes())
+    model, settled = load_model(folder / "model"), candidate.with_values(training.pop("candidate"))
+    logits = held_out_logits(workspace.artifacts, name, model, folder, threads)
+    return Made(settled, model, logits, **training)

@@ -1,18 +1,18 @@
-"""A student's lessons: the training pairs and mined ones, with a teacher's scores."""
+"""A student's distillation set: the training pairs and mined ones, with a teacher's scores."""
 
 import json
 
 import numpy as np
 
 from pairflow.bundles.bundle import Bundle
+from pairflow.bundles.manifest import MODEL_FOLDER
 from pairflow.features.inputs import Inputs
 from pairflow.features.mining import mine_pairs
 from pairflow.models.model import Examples
+from pairflow.models.options import StudentOptions
 from pairflow.process import usable_cores
 from pairflow.progress import Progress
-from pairflow.settings.candidates import Candidate
-from pairflow.tasks.corpus import with_corpus
-from pairflow.tasks.parts import read_pairs
+from pairflow.tasks.parts import read_pairs, with_corpus
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
@@ -22,7 +22,7 @@ _MINED_RANGE = (50_000, 400_000)
 _MINED_FOR_A_HEAVY_TEACHER = 20_000
 
 
-def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> Examples:
+def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bundle) -> Examples:
     threads = usable_cores(workspace.settings.compute.workers)
     labelled = read_pairs(workspace.artifacts, "train", augmented=False)
     texts = with_corpus(workspace, labelled.texts)
@@ -41,7 +41,7 @@ def make_lessons(workspace: Workspace, student: Candidate, teacher: Bundle) -> E
     return Examples(Inputs(pairs), scores)
 
 
-def lessons_key(teacher: Bundle) -> str:
+def teacher_key(teacher: Bundle) -> str:
     """The teacher's weights, but not its threshold, which a student never sees."""
-    weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith("model/")}
+    weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith(MODEL_FOLDER)}
     return json.dumps([weights, hash_behaviour(__name__)])

@@ -1,18 +1,23 @@
-"""Training one candidate, unless the same data, options and code have trained it already."""
+"""Training one candidate and scoring the held-out pairs, unless that has been done already."""
 
 import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from pairflow.models.model import Examples, Job
+import numpy as np
+
+from pairflow.artifacts import Artifacts
+from pairflow.bundles.bundle import HEAVY_CHUNK_PAIRS
+from pairflow.features.inputs import Inputs
+from pairflow.models.model import Examples, Job, Model
+from pairflow.models.options import Candidate
 from pairflow.models.stored.kinds import save_model
 from pairflow.models.training.fit import fit_model
-from pairflow.progress import Progress, say
-from pairflow.settings.candidates import Candidate
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.outputs import fresh_folder, write_json
-from pairflow.tasks.parts import read_task
+from pairflow.process import map_in_order
+from pairflow.progress import Progress, say, watched
+from pairflow.storage.files import atomic_write, fingerprint, fresh_folder, write_json
+from pairflow.tasks.parts import read_examples, read_task
 from pairflow.tasks.training.cache import cached_folder, seal
 from pairflow.workspace import Workspace
 
@@ -22,12 +27,12 @@ def fit_candidate(
     name: str,
     candidate: Candidate,
     threads: int,
-    lessons: Callable[[], Examples] | None = None,
-    lessons_key: str = "",
+    distillation_set: Callable[[], Examples] | None = None,
+    teacher_key: str = "",
 ) -> Path:
-    """The folder with its `model` and `training.json`. `lessons` replace the training part."""
+    """The folder with its `model` and `training.json`. A student gives what it learns from."""
     artifacts = workspace.artifacts
-    folder = cached_folder(workspace, candidate, threads, lessons_key)
+    folder = cached_folder(workspace, candidate, threads, teacher_key)
     if folder.exists():
         say(f"{name}: already trained")
         return folder
@@ -42,11 +47,9 @@ def fit_candidate(
     job = Job(
         candidate,
         task,
-        lessons() if lessons else read_examples(artifacts, "train"),
+        distillation_set() if distillation_set else read_examples(artifacts, "train"),
         read_examples(artifacts, "valid"),
-        artifacts / "embed",
         workspace,
-        int(candidate.seed or 0),
         threads,
         workspace.settings.compute.device,
         progress.step,
@@ -57,7 +60,7 @@ def fit_candidate(
     trained = fit_model(job)
     save_model(trained.model, staging / "model")
     training = {
-        "candidate": trained.candidate.model_dump(),
+        "candidate": trained.candidate.model_dump(exclude={"learns_from"}),
         "train_seconds": round(time.monotonic() - started, 1),
         "train_cpu_seconds": round(time.process_time() - cpu_started, 1),
         "curve": curve,
@@ -68,3 +71,29 @@ def fit_candidate(
         shutil.rmtree(staging)
         return folder
     return staging.rename(folder)
+
+
+def held_out_logits(
+    artifacts: Artifacts, name: str, model: Model, cache: Path, threads: int
+) -> dict[str, np.ndarray]:
+    """They are kept beside the trained model, since a pretrained one takes minutes over them."""
+    logits = {}
+    for part in artifacts.held_out_parts():
+        rows = fingerprint(str(artifacts.table(part)))
+        path = cache / f"{part}-{rows}.npz"
+        try:
+            logits[part] = np.load(path)["logits"]  # the archive checks its own checksum
+        except Exception:  # missing, or damaged in any of many ways
+            inputs = read_examples(artifacts, part).inputs
+            logits[part] = _run(model, inputs, threads, Progress(f"{name} on {part}", "pairs"))
+            with atomic_write(str(path)) as file:
+                np.savez(file, logits=logits[part])
+    return logits
+
+
+def _run(model: Model, inputs: Inputs, threads: int, progress: Progress) -> np.ndarray:
+    if not model.is_heavy:
+        return model.logits(inputs)
+    chunks = map(Inputs, inputs.pairs.chunks(HEAVY_CHUNK_PAIRS))
+    logits = map_in_order(model.logits, chunks, threads)
+    return np.concatenate([*watched(logits, len(inputs), progress.watch, len)])

@@ -3,24 +3,29 @@
 import json
 import time
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from pairflow.artifacts import Artifacts
 from pairflow.bundles.bundle import Bundle, load_tables
 from pairflow.bundles.manifest import Manifest
 from pairflow.evaluation.drift import Reference
 from pairflow.evaluation.gate import save_cross_fitted, save_trained_pairs
+from pairflow.evaluation.leaderboard import Result
 from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
+from pairflow.models.options import Candidate
 from pairflow.progress import say
-from pairflow.settings.candidates import Candidate
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.outputs import fresh_folder, write_json
-from pairflow.tasks.parts import filled_parts, read_pairs, read_table, read_task, read_tokenizer
-from pairflow.tasks.training.results import Result, result_folder
+from pairflow.storage.files import fresh_folder, write_json
+from pairflow.tasks.parts import (
+    read_examples,
+    read_pairs,
+    read_table,
+    read_task,
+    read_tokenizer,
+)
 from pairflow.workspace import Workspace
 
 _TIMED_PAIRS = 2000
@@ -33,20 +38,24 @@ _LOCATIONS = {
 }
 
 
-def package_model(
-    workspace: Workspace,
-    name: str,
-    candidate: Candidate,
-    model: Model,
-    training: dict[str, Any],
-    logits: dict[str, np.ndarray],
-    *,
-    cross_fitted: bool = False,
-) -> None:
-    """Writes the candidate's result folder, from the logits of each held-out part."""
+@dataclass(frozen=True)
+class Made:
+    candidate: Candidate
+    """With the options that training settled."""
+    model: Model
+    logits: dict[str, np.ndarray]
+    """Of each held-out part."""
+    train_seconds: float
+    train_cpu_seconds: float
+    curve: list[dict[str, float]]
+    is_cross_fitted: bool = False
+
+
+def package_model(workspace: Workspace, name: str, made: Made) -> None:
+    """Writes the candidate's bundle, its logits and scores, and last its result."""
     artifacts, settings = workspace.artifacts, workspace.settings
-    task = read_task(artifacts)
-    folder = fresh_folder(result_folder(artifacts, name))
+    task, model, logits = read_task(artifacts), made.model, made.logits
+    fresh_folder(artifacts.result(name).parent)
     parts = {part: read_examples(artifacts, part) for part in logits}
     valid = parts["valid"].inputs.pairs
     calibration = task.calibrate(
@@ -56,21 +65,21 @@ def package_model(
     for part, examples in parts.items():
         scores = task.scores(logits[part], examples.inputs.pairs.identical, calibration)
         predictions[part] = examples.predictions(task, scores, calibration.threshold)
-        np.save(folder / f"{part}-logits.npy", logits[part])
-        np.save(folder / f"{part}-scores.npy", scores)
+        np.save(artifacts.logits(name, part), logits[part])
+        np.save(artifacts.scores(name, part), scores)
     metrics = {"test": dict[str, float]()} | {
         part: each.measure_all() for part, each in predictions.items()
     }
 
-    options = options_in_use(candidate)
+    options = options_in_use(made.candidate)
     manifest = Manifest(
         name=name,
-        architecture=str(candidate.architecture),
+        architecture=made.candidate.architecture,
         # The same model is the same bundle, whichever list its teacher or members came from.
         options={key: value for key, value in options.items() if key != "learns_from"},
         parameters=settings.model_dump(include=_PARAMETERS, exclude=_LOCATIONS),
-        data_hashes=json.loads((artifacts / "split" / "sources.json").read_bytes()),
-        pairs={part: len(read_table(artifacts, part)) for part in filled_parts(artifacts)},
+        data_hashes=json.loads((artifacts.sources).read_bytes()),
+        pairs={part: len(read_table(artifacts, part)) for part in artifacts.parts()},
         task=task.to_json(),
         calibration=asdict(calibration),
         selected_by=task.goal(settings.train),
@@ -78,30 +87,32 @@ def package_model(
         test=metrics["test"],
     )
     trained = read_pairs(artifacts, "train", augmented=False)
-    bundle = fresh_folder(folder / "bundle")
+    bundle = fresh_folder(artifacts.bundle(name))
     save_trained_pairs(trained, bundle)
-    if cross_fitted:
+    if made.is_cross_fitted:
         save_cross_fitted(valid.hashes(symmetric=task.symmetric), logits["valid"], bundle)
     levels = task.levels(predictions["valid"].scores)
     Reference.fit(trained, valid, levels, calibration.threshold).save(bundle)
-    tables = load_tables(model, artifacts / "featurize" / "tables")
+    tables = load_tables(model, artifacts.feature_tables)
     Bundle(manifest, read_tokenizer(artifacts), tables, model).save(bundle)
 
     mistakes = Counter(task.mistakes(predictions["valid"]))
     result = Result(
         **manifest.model_dump(exclude={"options"}),
         options=options,
-        **training,
+        train_seconds=round(made.train_seconds, 1),
+        train_cpu_seconds=round(made.train_cpu_seconds, 1),
+        curve=made.curve,
         threshold=calibration.threshold,
         false_positives=mistakes["false_positive"] if task.is_binary else None,
         false_negatives=mistakes["false_negative"] if task.is_binary else None,
         pairs_per_second=measure_speed(bundle, artifacts),
     )
-    write_json(folder / "result.json", result.model_dump())
+    write_json(artifacts.result(name), result.model_dump())
     say(f"{name}: done, validation {result.selected_by} {result.valid[result.selected_by]:.3f}")
 
 
-def measure_speed(folder: Path, artifacts: Path) -> float:
+def measure_speed(folder: Path, artifacts: Artifacts) -> float:
     """From raw text to scores, in the CPU time of one thread."""
     bundle = Bundle.load(folder)
     table = read_table(artifacts, "valid")[: min(_TIMED_PAIRS, bundle.chunk_pairs)]

@@ -1,17 +1,17 @@
-"""The reports of a run: leaderboard, DVC's metrics and plots, mistakes, and the page."""
+"""The reports of a run: leaderboard, DVC's metrics and plots, and mistakes."""
 
 from pathlib import Path
 
+import numpy as np
+
 from pairflow.data.writer import open_table
+from pairflow.evaluation.leaderboard import Entry, Result
 from pairflow.evaluation.mistakes import judge_pairs, wrong_pairs
-from pairflow.metrics.curves import precision_recall
+from pairflow.metrics.measures import precision_recall
 from pairflow.pair_tasks.task import Predictions
-from pairflow.report.page import VALIDATION_FILE, write_report
-from pairflow.storage.files import atomic_write
-from pairflow.tasks.examples import read_examples
-from pairflow.tasks.outputs import fresh_folder, write_json
-from pairflow.tasks.parts import held_out_parts, read_table, read_task
-from pairflow.tasks.training.results import Result
+from pairflow.report.page import VALIDATION_FILE
+from pairflow.storage.files import atomic_write, fresh_folder, write_json
+from pairflow.tasks.parts import read_examples, read_table, read_task
 from pairflow.workspace import Workspace
 
 
@@ -19,11 +19,13 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
     """`ranked` starts with the winner."""
     artifacts, reports = workspace.artifacts, workspace.reports
     task = read_task(artifacts)
-    parts = {part: read_examples(artifacts, part) for part in held_out_parts(artifacts)}
+    parts = {part: read_examples(artifacts, part) for part in artifacts.held_out_parts()}
     metric = ranked[0].selected_by
 
     def predictions(result: Result, part: str = "valid") -> Predictions:
-        return parts[part].predictions(task, result.scores(artifacts, part), result.threshold)
+        return parts[part].predictions(
+            task, np.load(artifacts.scores(result.name, part)), result.threshold
+        )
 
     entries, judged = [], {}
     pairs = read_table(artifacts, "valid")[["id", "text_a", "text_b", "label"]]
@@ -38,8 +40,8 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
             }
             for part in parts
         }
-        noise = {"task": task.name, "intervals": intervals, "within_noise": lag[1] >= 0}
-        entries.append(result.model_dump(exclude={"curve"}) | noise)
+        entry = Entry(**dict(result), task=task.name, intervals=intervals, within_noise=lag[1] >= 0)
+        entries.append(entry.model_dump(exclude={"curve"}))
         judged[result.name] = judge_pairs(pairs, predictions(result))
         with open_table(str(mistakes / f"{result.name}.tsv")) as table:
             table.write(wrong_pairs(judged[result.name]))
@@ -51,7 +53,6 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
     with atomic_write(str(reports / VALIDATION_FILE)) as file:
         judged[ranked[0].name].assign(**scores).to_parquet(file, index=False)
     write_json(reports / "leaderboard.json", entries)
-    write_report(workspace)
 
 
 def _write_plots(folder: Path, ranked: list[Result], winner: Predictions) -> None:

@@ -1,25 +1,33 @@
 """Logging a run's candidates, and putting its winner and its student through the gate."""
 
+from pathlib import Path
+
+import numpy as np
+
 from pairflow.bundles.manifest import CorruptBundleError, Manifest
-from pairflow.evaluation.gate import Decision
-from pairflow.models.catalog import ARCHITECTURES, Round
+from pairflow.evaluation.gate import Decision, cross_fitted, decide, seen_by
+from pairflow.evaluation.leaderboard import Result
+from pairflow.models.catalog import ARCHITECTURES
 from pairflow.notify import notify
-from pairflow.progress import say
+from pairflow.pair_tasks.task import Predictions
+from pairflow.progress import Progress, say
 from pairflow.registry.history import Event
 from pairflow.registry.refs import ALIASES
 from pairflow.registry.registry import Registry, Version, open_registry
-from pairflow.tasks.training.gate import compare_bundles
-from pairflow.tasks.training.results import Result
+from pairflow.scoring.scorer import Scorer
+from pairflow.tasks.parts import read_pairs, read_table
+from pairflow.tasks.training.package import measure_speed
 from pairflow.workspace import Workspace
 
 _FIGURES = {"threshold", "train_seconds", "pairs_per_second", "false_positives", "false_negatives"}
 
 
 def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
-    bundles = {result.name: result.folder(workspace.artifacts) / "bundle" for result in ranked}
-    students = [
-        result for result in ranked if ARCHITECTURES[result.architecture].round is Round.STUDENT
-    ]
+    bundles = {result.name: workspace.artifacts.bundle(result.name) for result in ranked}
+    winners = {"champion": ranked[0]}
+    for result in ranked:
+        if alias := ARCHITECTURES[result.architecture].options.alias:
+            winners.setdefault(alias, result)
     with open_registry(workspace) as registry, registry.locked():
         runs = {
             result.name: registry.log_run(
@@ -33,15 +41,15 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
         for bundle in bundles.values():
             if Manifest.verify(bundle).digest in stored:
                 registry.register(bundle)  # mends its copy, should that be corrupt
-        for alias, result in zip(ALIASES, [ranked[0], *students], strict=False):
+        for alias, result in winners.items():
             version = registry.register(bundles[result.name], runs[result.name])
             title, outcome = _challenge(workspace, registry, alias, version)
             say(outcome)
             if title:
                 notify(workspace, title, outcome)
-        fast = registry.holder("fast")
-        if fast and not students:
-            say(f"fast stays version {fast.number}, from an earlier run: this one has no student")
+        for alias in set(ALIASES) - winners.keys():
+            if kept := registry.holder(alias):
+                say(f"{alias} stays version {kept.number}, from an earlier run: this one has none")
 
 
 def _challenge(
@@ -95,4 +103,33 @@ def _decide(
         return Decision(promote=True, reason="the present model's bundle is corrupt")
     return compare_bundles(
         workspace, registry.bundle_folder(new), present_folder, check_speed=alias == "champion"
+    )
+
+
+def compare_bundles(
+    workspace: Workspace, new: Path, present: Path, *, check_speed: bool
+) -> Decision:
+    artifacts, settings = workspace.artifacts, workspace.settings
+    scorers = {bundle: Scorer.load(bundle, workspace.folder) for bundle in (new, present)}
+    if (task := scorers[present].task.name) != scorers[new].task.name:
+        reason = f"the present model is for another task, {task}, whose scores have another form"
+        return Decision(promote=False, reason=reason)
+    valid = read_pairs(artifacts, "valid")
+    unseen = np.flatnonzero(~seen_by([new, present], valid) & valid.filled)
+    table = read_table(artifacts, "valid").iloc[unseen]
+
+    def predict(folder: Path) -> Predictions:
+        scorer, bundle = scorers[folder], scorers[folder].bundle
+        plain = scorer.predict_labelled(
+            table, Progress(f"gate, {bundle.manifest.name}", "pairs").watch
+        )
+        return cross_fitted(plain, valid.take(unseen), folder, bundle.calibration)
+
+    least_speed = settings.train.min_pairs_per_second if check_speed else 0
+    return decide(
+        predict(new),
+        predict(present),
+        settings.train,
+        tolerance=settings.registry.tolerance,
+        present_too_slow=bool(least_speed) and measure_speed(present, artifacts) < least_speed,
     )

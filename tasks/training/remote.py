@@ -6,25 +6,25 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from pairflow.settings.candidates import Candidate
-from pairflow.storage.files import is_remote
+from pairflow.models.options import Candidate
+from pairflow.storage.files import fresh_folder, is_remote
 from pairflow.storage.folders import Folder
 from pairflow.tasks.exchange import Machine, receive, send
-from pairflow.tasks.outputs import fresh_folder
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 _INPUTS = "inputs.zip"
-# Each of these folders is whole or absent: a candidate's result, and a model as it was trained.
-_RESULTS = ("artifacts/train/*", "artifacts/candidates/*/*")
 
 
 def send_inputs(workspace: Workspace, exchange: Folder, candidates: Iterable[Candidate]) -> None:
     settings = workspace.settings.model_dump(exclude_unset=True)
-    paths = {"artifacts": workspace.artifacts, PARAMS_FILE: workspace.runtime / "remote.yaml"}
+    paths = {
+        (artifacts := workspace.artifacts.folder).name: artifacts,
+        PARAMS_FILE: workspace.runtime / "remote.yaml",
+    }
     if (corpus := workspace.settings.embed.corpus) and not is_remote(corpus):
         settings["embed"]["corpus"] = "corpus"
         paths["corpus"] = Path(workspace.locate(corpus))
-    for name in filter(None, (candidate.model for candidate in candidates)):
+    for name in filter(None, (getattr(candidate, "model", None) for candidate in candidates)):
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
         if is_inside and (folder := workspace.model_folder(name)):
             paths[name] = folder
@@ -61,5 +61,4 @@ def _archive(name: str) -> str:
 
 
 def _results(folder: Path) -> set[str]:
-    paths = (path for pattern in _RESULTS for path in folder.glob(pattern))
-    return {path.relative_to(folder).as_posix() for path in paths}
+    return {path.relative_to(folder).as_posix() for path in Workspace(folder).artifacts.finished()}

@@ -3,25 +3,25 @@
 from collections.abc import Callable
 
 from pairflow.errors import PairflowError
-from pairflow.models.candidates import round_of
+from pairflow.evaluation.leaderboard import Result
+from pairflow.models.candidates import Plan
 from pairflow.pair_tasks.task import Task
-from pairflow.settings.candidates import Candidate, TrainSettings
-from pairflow.tasks.outputs import fresh_folder
+from pairflow.report.page import write_report
+from pairflow.settings.candidates import TrainSettings
+from pairflow.storage.files import fresh_folder
 from pairflow.tasks.parts import read_task
 from pairflow.tasks.training.cache import drop_outdated
 from pairflow.tasks.training.publish import publish_reports
 from pairflow.tasks.training.register import register_winners
-from pairflow.tasks.training.results import Result
 from pairflow.workspace import Workspace
 
-Plan = dict[str, Candidate]
 TrainRound = Callable[[Workspace, Plan, list[str]], dict[str, str]]
 """Given a round's candidates and those finished earlier, returns why each failed one failed."""
 
 
 def clear_last_run(workspace: Workspace) -> None:
     drop_outdated(workspace.artifacts)
-    fresh_folder(workspace.artifacts / "train")
+    fresh_folder(workspace.artifacts.results)
 
 
 def in_this_process(workspace: Workspace, candidates: Plan, earlier: list[str]) -> dict[str, str]:
@@ -39,8 +39,8 @@ def train_rounds(
     """Returns why each failed candidate failed."""
     finished: list[str] = []
     failures: dict[str, str] = {}
-    for round in sorted({round_of(candidate) for candidate in plan.values()}):
-        current = {name: each for name, each in plan.items() if round_of(each) is round}
+    for round in sorted({candidate.round for candidate in plan.values()}):
+        current = {name: each for name, each in plan.items() if each.round is round}
         failures |= train_round(workspace, current, finished)
         finished = finished + [name for name in current if name not in failures]
     return failures
@@ -48,7 +48,7 @@ def train_rounds(
 
 def conclude(workspace: Workspace, plan: Plan, failures: dict[str, str]) -> list[Result]:
     """Ranks the finished candidates, writes the reports and offers the best to the gate."""
-    in_rounds = sorted(plan, key=lambda name: round_of(plan[name]))
+    in_rounds = sorted(plan, key=lambda name: plan[name].round)
     finished = [name for name in in_rounds if name not in failures]
     if not finished:
         raise PairflowError("Every candidate failed. The causes are above.")
@@ -56,6 +56,7 @@ def conclude(workspace: Workspace, plan: Plan, failures: dict[str, str]) -> list
     ranked = rank(results, workspace.settings.train, read_task(workspace.artifacts))
     publish_reports(workspace, ranked, failures)
     register_winners(workspace, ranked)
+    write_report(workspace)  # last, since it says what the gate decided
     return ranked
 
 

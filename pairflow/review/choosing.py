@@ -1,4 +1,4 @@
-"""The unlabelled pairs that a model would learn most from: uncertain, and unlike each other."""
+"""The pairs that a person should see: new ones that the model is unsure of, and doubtful labels."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.sequences import hash_texts
 
 _SHORTLISTED_FOR_EACH = 4
+_SHORTLISTED_FOR_A_SUSPECT = 10
 _NEIGHBOURS = 10
 _TOO_ALIKE = 0.75
 
@@ -75,3 +76,21 @@ def _varied_first(scorer: Scorer, rows: pd.DataFrame) -> np.ndarray:
     order = np.arange(len(rows))
     varied = spread_out(order, alike + alike.T)
     return np.append(varied, np.setdiff1d(order, varied))
+
+
+def choose_suspects(
+    scorer: Scorer, rows: pd.DataFrame, second_opinion: np.ndarray, count: int
+) -> pd.DataFrame:
+    """Up to `count` rows, with a score and a predicted label. `rows` has label and pair.
+
+    The model alone will not do: it has learned the training labels, wrong ones included.
+    """
+    task = scorer.task
+    targets = task.targets(rows["label"])
+    doubted = np.argsort(-task.gaps(targets, second_opinion), kind="stable")
+    doubted = doubted[: count * _SHORTLISTED_FOR_A_SUSPECT]
+    rows = rows.iloc[doubted]
+    scores = (scorer.task_scores(rows) + second_opinion[doubted]) / 2
+    predicted, shown = task.columns(scores, 0.5)
+    rows = rows.assign(predicted=predicted, score=shown, doubt=task.gaps(targets[doubted], scores))
+    return rows[rows["doubt"] > task.wrong_from].drop_duplicates("pair").nlargest(count, "doubt")
