@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LAID_OUT := build/laid-out
 
-.PHONY: install demo test lint generated
+.PHONY: install demo test quick lint generated
 
 install: $(INSTALLED)
 
@@ -20,6 +20,11 @@ demo: install
 # A file's tests share trained models, so each file stays with one worker.
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+QUICK := read read_forms write settings split evaluation task_metrics text locks cron notify
+quick: install
+	$(BIN)/pytest --numprocesses 2 $(QUICK:%=tests/test_%.py) \
+		tests/test_format_1.py::test_a_bundle_keeps_its_scores_and_its_name
 
 # The checkers cannot follow the folder mapping in pyproject.toml, so they get the installed layout.
 lint: install

@@ -16,7 +16,7 @@ class ComputeSettings(Section):
     workers: int | None = Field(default=None, ge=1)
     """The most processes to run at once. Null: as many as the cores allow."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    """Where networks train. `auto` takes CUDA or MPS when present."""
+    """Where networks train. `auto` takes CUDA when present. MPS is untried."""
     scheduler: str | None = Field(default=None, pattern=r"^((tcp|tls)://)?[^/@]+:\d+$")
     """A Dask scheduler, such as tcp://host:8786, to train and score on. Null: this machine."""
     exchange: str | None = Field(default=None, pattern=_S3_PREFIX)
