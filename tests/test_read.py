@@ -503,6 +503,8 @@ def test_a_joined_export_may_respell_its_names_but_not_reorder_them(save):
     lines = ["id,q1,q2", *numbered(2), "ID,Question 1,Question 2", "T2,short", *numbered(1, 3)]
     rows = read(save("\n".join(lines)))
     assert rows["line"].tolist() == [2, 3, 5, 6] and rows["error"].first_valid_index() == 2
+    with open_pairs(save("id,q1,q2\nID,Q1,Q2"), labelled=False) as batches:
+        assert not list(batches)
     with pytest.raises(InputError, match="line 4: a table with another order"):
         read(save("\n".join(["id,q1,q2", *numbered(2), "id,q2,q1", *numbered(2)])))
 

@@ -113,10 +113,10 @@ class Batches:
                 whole.append(cells)
                 size += sum(map(len, cells)) + _CELL_OVERHEAD * width
             if len(lines) == BATCH_ROWS or size > BATCH_CHARACTERS:
-                yield self._frame(lines, picked, faults, whole)
+                yield from self._frames(lines, picked, faults, whole)
                 lines, picked, faults, whole, size = [], [], {}, [], 0
         if lines:
-            yield self._frame(lines, picked, faults, whole)
+            yield from self._frames(lines, picked, faults, whole)
 
     def _fit_to_width(self, cells: list[str] | str) -> tuple[list[str], str | None]:
         """Pads or trims a row, and says so if its cells may have slipped into the wrong columns."""
@@ -135,13 +135,15 @@ class Batches:
             slipped, hint = len(cells) <= last_text or label_moved_up, ""
         return fitted, f"expected {width} columns, found {len(cells)}{hint}" if slipped else None
 
-    def _frame(
+    def _frames(
         self, lines: list[int], picked: list[str], faults: dict[int, str], whole: list[list[str]]
-    ) -> pd.DataFrame:
+    ) -> Iterator[pd.DataFrame]:
+        """One, unless the rows are all headers."""
         roles = ["id", "label", "text_a", "text_b"][: 2 + self._reading.texts]
         cells = {role: _strings(picked[at::4]).str.strip(PADDING) for at, role in enumerate(roles)}
         if later := self._later_headers(lines, cells):
-            data = [at for at in range(len(lines)) if at not in later]
+            if not (data := [at for at in range(len(lines)) if at not in later]):
+                return
             faults = {new: faults[old] for new, old in enumerate(data) if old in faults}
             cells = {role: each[data].reset_index(drop=True) for role, each in cells.items()}
             lines, whole = [lines[at] for at in data], whole and [whole[at] for at in data]
@@ -167,7 +169,7 @@ class Batches:
             cells = {role: column.str[:MAX_TEXT_CHARACTERS] for role, column in cells.items()}
         for name, at in self.kept.items():
             cells[name] = _strings([row[at].replace(UNDECODABLE, "\ufffd") for row in whole])
-        return pd.DataFrame(cells | {"label": label, "line": np.array(lines), "error": error})
+        yield pd.DataFrame(cells | {"label": label, "line": np.array(lines), "error": error})
 
     def _later_headers(self, lines: list[int], cells: dict[str, pd.Series]) -> set[int]:
         """The rows that name the texts, however far down and in whatever spelling."""
