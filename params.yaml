@@ -113,7 +113,7 @@ train:
 compute:
   # The most processes to run at once. Null: as many as the cores allow.
   workers: null
-  # Where networks train. `auto` takes CUDA or MPS when present.
+  # Where networks train. `auto` takes CUDA when present. MPS is untried.
   device: "auto"
   # A Dask scheduler, such as tcp://host:8786, to train and score on. Null: this machine.
   scheduler: null
@@ -144,6 +144,8 @@ nightly:
   output: "scores"
   # parquet, tsv, csv or jsonl.
   format: "parquet"
+  # The inputs' columns to copy beside their scores: a list of names, or all.
+  keep: null
   # The alias or version that scores them.
   model: "champion"
   # How long to wait before each new attempt, when S3 or the registry cannot be reached.

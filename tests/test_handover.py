@@ -129,7 +129,7 @@ def test_a_workbook_keeps_all_as_text_below_a_frozen_filter(model, tickets, tmp_
     assert {cell.data_type for column in "AJ" for cell in sheet[column]} == {"s"}
     assert sheet["C2"].value == model.score(tickets)["score"][0] and sheet["C3"].value is None
     score_file(model, tickets, tmp_path / "bare.xlsx", keep="none")
-    assert list(pd.read_excel(tmp_path / "bare.xlsx", engine="calamine")) == RESULTS
+    assert list(pd.read_excel(tmp_path / "bare.xlsx", engine="openpyxl")) == RESULTS
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
@@ -177,7 +177,7 @@ def test_match_keeps_the_columns_of_the_questions(run, model, tmp_path):
     (tmp_path / "faq.txt").write_text("如何关闭花呗\n怎么开通花呗\n", encoding="utf-8")
     faq = ["--faq", tmp_path / "faq.txt", "--threshold", 0]
     run("match", tmp_path / "asked.csv", tmp_path / "out.xlsx", *faq)
-    rows = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
+    rows = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
     assert list(rows)[-2:] == ["error", "input_rank"] and set(rows["label"].dropna()) == {1}
     assert rows["input_rank"].tolist() == [*"abbcc"]
     assert model.deduplicate(asked, keep="rank")["rank"].tolist() == [*"bca"]

@@ -1,6 +1,6 @@
 """The user's own columns, which travel with the rows and come back beside the results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from numbers import Integral
@@ -13,7 +13,7 @@ from pairflow.data.layout import Layout
 from pairflow.errors import InputError
 
 # Starts the name of a kept column on its way, so that it meets none of the reader's.
-_MARK = "kept:"
+MARK = "kept:"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Keep:
             shown |= {(layout.columns.texts[0], "question")} if layout.reading.texts == 1 else set()
             chosen = [at for at, name in enumerate(names) if (at, name) not in shown]
         for at in dict.fromkeys(chosen):
-            places[_unused(_MARK + names[at], places)] = at
+            places[_unused(MARK + names[at], places)] = at
         return places
 
     def _find(self, wanted: str, names: list[str], layout: Layout) -> list[int]:
@@ -65,17 +65,25 @@ NOTHING = Keep()
 
 
 def kept_columns(rows: pd.DataFrame) -> list[str]:
-    return [name for name in rows.columns if name.startswith(_MARK)]
+    return [name for name in rows.columns if name.startswith(MARK)]
 
 
 def with_kept(results: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """The results, and after them the columns that were kept in the same rows."""
-    own = {marked.removeprefix(_MARK): rows[marked].array for marked in kept_columns(rows)}
-    taken, columns = {name.casefold() for name in results.columns}, dict[str, object]()
-    for name, values in own.items():
-        clashes = name.casefold() in taken
-        columns[_unused(f"input_{name}", [*own, *columns]) if clashes else name] = values
-    return pd.concat([results, pd.DataFrame(columns, results.index)], axis=1) if own else results
+    if not (marked := kept_columns(rows)):
+        return results
+    names = names_apart([name.removeprefix(MARK) for name in marked], results.columns)
+    return pd.concat(
+        [results, rows[marked].set_axis(names, axis=1).set_axis(results.index)], axis=1
+    )
+
+
+def names_apart(own: Sequence[str], results: Iterable[str]) -> list[str]:
+    """The user's names, with input_ before those that the results have too."""
+    taken, names = {name.casefold() for name in results}, list[str]()
+    for name in own:
+        names.append(_unused(f"input_{name}", [*own, *names]) if name.casefold() in taken else name)
+    return names
 
 
 def _names(layout: Layout) -> list[str]:

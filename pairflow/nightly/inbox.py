@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from pairflow.data.kept import NOTHING, Keep
 from pairflow.data.lines import open_unpacked
 from pairflow.errors import InputError
 from pairflow.scoring.manifests import (
@@ -38,6 +39,8 @@ class Places:
     output: Folder
     inbox_name: str
     """As records give it."""
+    keep: Keep = NOTHING
+    """The columns that go from the one to the other."""
 
     @classmethod
     def of(cls, workspace: Workspace, inbox: str | None = None, output: str | None = None) -> Self:
@@ -49,7 +52,8 @@ class Places:
                 f"The inbox {source.location} is within the output {target.location}, where "
                 "scores could overwrite inputs. Choose another output."
             )
-        return cls(source, target, printable(source.location.removeprefix(f"{workspace.folder}/")))
+        name = printable(source.location.removeprefix(f"{workspace.folder}/"))
+        return cls(source, target, name, Keep.of(settings.keep, "nightly.keep"))
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ class Change:
         first = [(manifest.scores, scores.name)] if manifest.scores and scores else []
         self._uploads.append([*first, (manifest.name, path.name)])
 
+    def write(self, name: str, content: bytes) -> None:
+        (path := self.new_file()).write_bytes(content)
+        self._uploads.append([(name, path.name)])
+
     def commit(self, lease: Lease, name: str) -> None:
         """The whole change goes into the journal as one file, and is then carried out."""
         if not self._deletions and not self._uploads:

@@ -12,17 +12,19 @@ import pyarrow.parquet as pq
 
 from pairflow.data.labels import LABEL_DTYPES, LabelKind
 from pairflow.data.writer import defuse_formulas, table_writer
+from pairflow.nightly.kept import RESULTS
 from pairflow.scoring.manifests import LABEL_KINDS, FileManifest, output_name
 from pairflow.storage.files import fingerprint
 
 _BATCH_ROWS = 100_000
-_COLUMNS = ["id", "label", "score", "model_version", "error"]
 
 
 @dataclass(frozen=True)
 class Layout:
     format: str
     column_kind: LabelKind = "binary"
+    kept: tuple[str, ...] = ()
+    """The columns after the results. They are text, and null where an input gave none."""
 
     def name_scores(self, manifest: FileManifest) -> None:
         manifest.scores = f"{output_name(manifest.input)}.{self.format}"
@@ -30,13 +32,14 @@ class Layout:
 
     def write(self, tables: Iterable[pd.DataFrame], path: Path, manifest: FileManifest) -> None:
         """The scores of the manifest's input, which then describes them."""
-        texts = dict.fromkeys(["id", "model_version", "error"], "str")
+        texts = dict.fromkeys(["id", "model_version", "error", *self.kept], "str")
         manifest.rows = manifest.errors = 0
         with path.open("wb") as file, closing(table_writer(self.format, file)) as writer:
             for table in tables:
                 label = _typed(_typed(table["label"], manifest.label_kind), self.column_kind)
                 score = _typed(table["score"], "grade")
                 source = pd.Series(manifest.input, table.index, "str")
+                table = table.reindex(columns=[*RESULTS, *self.kept])
                 writer.write(table.astype(texts).assign(label=label, score=score, source=source))
                 manifest.rows += len(table)
                 manifest.errors += int(score.isna().sum())
@@ -47,7 +50,7 @@ class Layout:
 def read_scores(path: Path, format: str) -> Iterator[pd.DataFrame]:
     """In batches, of which there is at least one."""
     batches = _read_batches(path, format)
-    yield next(batches, pd.DataFrame(columns=_COLUMNS))
+    yield next(batches, pd.DataFrame(columns=RESULTS))
     yield from batches
 
 
@@ -83,6 +86,7 @@ def _read_batches(path: Path, format: str) -> Iterator[pd.DataFrame]:
                 na_values={name: [""] for name in ("label", "score", "error")},
                 chunksize=_BATCH_ROWS,
             ):
+                table.columns = _as_before_defusing(pd.Series(table.columns)).tolist()
                 yield table.apply(_as_before_defusing) if len(table) else table
 
 

@@ -8,6 +8,7 @@ from pairflow.data.labels import LabelKind
 from pairflow.errors import InputError
 from pairflow.nightly.inbox import Survey
 from pairflow.nightly.journal import Change
+from pairflow.nightly.kept import COLUMNS_FILE, KeptColumns, output_columns
 from pairflow.nightly.layout import Layout, label_kind_of, read_scores
 from pairflow.progress import Progress, watched
 from pairflow.scoring.manifests import (
@@ -25,26 +26,34 @@ from pairflow.storage.lease import Lease
 
 
 def align_output(survey: Survey, lease: Lease, least: Layout, scratch: Path) -> Layout:
-    """Returns the layout that all scores then have: `least`, with labels wide enough for all."""
+    """Returns the layout that all scores then have: `least`, with labels and columns for all."""
     _adopt_strays(survey)
     kept = [each for each in survey.listed if each not in survey.spare]
     unknown = survey.read(each for each in kept if not each.state)
     at_once(lambda manifest: _find_label_kind(survey, manifest, scratch), unknown.values())
     kinds: list[LabelKind | None] = [least.column_kind, *(each.label_kind for each in kept)]
     kinds += [manifest.label_kind for manifest in unknown.values()]
-    layout = Layout(least.format, max(filter(None, kinds), key=LABEL_KINDS.index))
+    # A column is never taken away, since its inputs may be gone.
+    held = KeptColumns.of(survey.places.output)
+    columns = list(dict.fromkeys([*held, *output_columns(survey.places.keep)]))
+    layout = Layout(least.format, max(filter(None, kinds), key=LABEL_KINDS.index), tuple(columns))
+    widens = columns != held
     code = layout_code(layout.format, layout.column_kind)
     outdated = survey.read(
         each
         for each in kept
-        if each in survey.found_again or not each.stamp or (each.layout != code and not each.failed)
+        if each in survey.found_again
+        or not each.stamp
+        or ((widens or each.layout != code) and not each.failed)
     )
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         change = Change(Path(folder))
         for each, manifest in survey.read(survey.spare).items():
             change.delete(each.name, manifest.scores)
         for each in watched(outdated, len(outdated), Progress("updating scores", "files").watch):
-            _rewrite(survey, each, layout, change)
+            _rewrite(survey, each, layout, change, widens)
+        if widens:
+            change.write(COLUMNS_FILE, KeptColumns(names=columns).model_dump_json().encode())
         change.commit(lease, "align")
     if outdated or survey.spare:
         survey.list_manifests()
@@ -84,7 +93,7 @@ def _find_label_kind(survey: Survey, manifest: FileManifest, scratch: Path) -> N
                 manifest.label_kind = label_kind_of(read_scores(path, name.rpartition(".")[2]))
 
 
-def _rewrite(survey: Survey, listed: Listed, layout: Layout, change: Change) -> None:
+def _rewrite(survey: Survey, listed: Listed, layout: Layout, change: Change, widens: bool) -> None:
     output, old = survey.places.output, survey.manifests[listed]
     new = old.model_copy(update={"format_version": FORMAT_VERSION})
     if file := survey.found_again.get(listed):
@@ -95,7 +104,7 @@ def _rewrite(survey: Survey, listed: Listed, layout: Layout, change: Change) -> 
     scores = None
     if old.scores:
         layout.name_scores(new)
-        differs = (new.scores, new.column_kind) != (old.scores, old.column_kind)
+        differs = widens or (new.scores, new.column_kind) != (old.scores, old.column_kind)
         # Scores may have been taken away, which does not have their input scored again.
         if differs and output.fetch(old.scores, fetched := change.new_file()):
             tables = read_scores(fetched, old.scores.rpartition(".")[2])

@@ -14,11 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairflow.data.kept import Keep
 from pairflow.data.reader import BATCH_ROWS, open_pairs
 from pairflow.errors import InputError, PairflowError
 from pairflow.evaluation.drift import Profile, Reference
 from pairflow.nightly.inbox import Places, Survey, content_digests
 from pairflow.nightly.journal import Change, finish_changes
+from pairflow.nightly.kept import keeping, lacking
 from pairflow.nightly.layout import Layout
 from pairflow.nightly.runs import describe_unexpected
 from pairflow.registry.history import now
@@ -216,13 +218,15 @@ class ShardScorer:
 
     def _read_or_stream(self, copy: _Copy) -> pd.DataFrame | None:
         """The rows of a short file. Any other is dealt with here."""
+        keep = self.run.places.keep
+        read = Keep(None) if keep else keep
         try:
-            with open_pairs(str(copy.path), self.run.read, labelled=False) as opened:
-                batches = copy.noting_faults(opened)
+            with open_pairs(str(copy.path), self.run.read, labelled=False, keep=read) as opened:
+                batches = copy.noting_faults(keeping(opened, keep))
                 if len(first := list(islice(batches, 2))) != 1:
                     with self._model_turn:
                         self._write(copy, self._score_rows(chain(first, batches)))
-                copy.manifest.passed_over = list(opened.passed_over)
+                copy.manifest.passed_over = [*opened.passed_over, *lacking(opened, keep)]
                 return first[0] if len(first) == 1 else None
         except InputError as error:
             copy.fail(str(error))

@@ -62,6 +62,8 @@ class NightlySettings(Section):
     """The folder or s3:// prefix for their scores."""
     format: Literal["parquet", "tsv", "csv", "jsonl"] = "parquet"
     """parquet, tsv, csv or jsonl."""
+    keep: str | list[str] | None = None
+    """The inputs' columns to copy beside their scores: a list of names, or all."""
     model: str = Field(default="champion", coerce_numbers_to_str=True)
     """The alias or version that scores them."""
     retry_seconds: list[NonNegativeFloat] = Field(default=[5, 20, 60], max_length=50)
