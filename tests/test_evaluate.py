@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import pairflow
 from pairflow.cli.app import app
 from pairflow.errors import InputError
-from pairflow.pair_tasks.match import Match
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.task import Predictions
 from pairflow.sample import PAIRS
 from pairflow.scoring import evaluate
