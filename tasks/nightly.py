@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from pairflow.bundles.bundle import Bundle
-from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
 from pairflow.bundles.transfer import cached_bundle
 from pairflow.data.labels import LabelKind
 from pairflow.evaluation.drift import Profile, Reference
@@ -131,10 +131,10 @@ def add_outcome(
         record.cut += manifest.cut
     record.failures |= outcome.left
     record.profile = Profile.total(each.profile for each in (record, *outcome.manifests))
-    record.drift = Reference.load(model.folder).compare(record.profile)
+    record.drift = Reference.load(model.folder / REFERENCE_FILE).compare(record.profile)
 
 
 @lru_cache(maxsize=1)
 def _load(model: PinnedModel) -> tuple[Scorer, Reference]:
     scorer = Scorer(Bundle.load(model.folder), model.folder, model.version)
-    return scorer, Reference.load(model.folder)
+    return scorer, Reference.load(model.folder / REFERENCE_FILE)

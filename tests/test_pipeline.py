@@ -17,7 +17,7 @@ from stages import prepare_data
 from workspaces import CANDIDATES, TINY, edit_params, pairflow, small_workspace
 
 from pairflow import load
-from pairflow.flows import recovery
+from pairflow.flows.runtime import dvc_process
 from pairflow.registry.refs import resolve_ref
 from pairflow.tasks.stages import STAGES, fingerprint, source_hash, split
 from pairflow.workspace import Workspace
@@ -134,7 +134,7 @@ def test_training_again_cures_a_bundle_that_is_corrupt_everywhere(trained_copy):
     assert load("fast", trained_copy).score(pair).equals(before)
     assert "Nothing has changed" in pairflow(trained_copy, "train").stderr
     shutil.rmtree(resolve_ref("champion", trained_copy)[0])
-    assert "manifest.json is missing" in recovery._find_corrupt_bundle(Workspace(trained_copy))
+    assert "manifest.json is missing" in dvc_process._find_corrupt_bundle(Workspace(trained_copy))
 
 
 def test_a_failed_run_tells_prefect_no_text_and_leaves_dvc_sound(trained_copy, monkeypatch):

@@ -8,8 +8,9 @@ from workspaces import CANDIDATES, edit_params, pairflow
 
 from pairflow import load
 from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.seen_pairs import save_trained_pairs
 from pairflow.errors import InputError, PairflowError
-from pairflow.evaluation.gate import decide, save_trained_pairs
+from pairflow.evaluation.gate import decide
 from pairflow.evaluation.leaderboard import Result
 from pairflow.models.candidates import plan_candidates
 from pairflow.pair_tasks.binary import Match

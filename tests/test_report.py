@@ -49,7 +49,7 @@ def english(released_workspace):
 def test_training_writes_the_report_and_so_does_the_command(trained, tmp_path):
     pairflow(trained, "report", tmp_path / "page.html")
     assert "<b>正在使用：" in (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "排行榜" in (trained / "reports" / "report.html").read_text(encoding="utf-8")
+    assert "<b>正在使用：" in (trained / "reports" / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_top_names_the_model_in_use_as_the_registry_changes(english):

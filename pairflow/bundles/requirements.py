@@ -19,7 +19,7 @@ _FOR_FILES = {
 _COMMANDS = [
     *("numpy", "pandas", "scipy", "sparse-dot-topn", "joblib"),
     *("chardet", "openpyxl", "python-calamine"),
-    *("pydantic", "rich", "ruamel.yaml", "tqdm", "typer"),
+    *("pydantic", "rich", "ruamel.yaml", "typer"),
 ]
 
 

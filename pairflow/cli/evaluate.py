@@ -29,15 +29,15 @@ def evaluate(
     read: dict[str, object],
 ) -> None:
     """Measure a model on labelled pairs, and say how sure the figures are."""
-    from pairflow.cli.progress import row_progress
+    from pairflow.progress import Progress
     from pairflow.scoring.evaluate import evaluate_pairs
     from pairflow.workspace import read_settings
 
     folder = workspace_folder(context)
     settings = read_settings(folder).with_options(read)
     scorer = load(model, folder).at_threshold(threshold)
-    with row_progress(file) as advance:
-        evaluation = evaluate_pairs(scorer, file, settings, by=by, watch=advance)
+    advance = Progress(file, "pairs").watch
+    evaluation = evaluate_pairs(scorer, file, settings, by=by, watch=advance)
     whole, parts = evaluation.figures(), evaluation.figures_by_value()
     if as_json:
         more: dict[str, object] = {"left_out": evaluation.left_out, "threshold": scorer.threshold}

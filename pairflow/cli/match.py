@@ -46,28 +46,28 @@ def match(
     faq_read: dict[str, object],
 ) -> None:
     """Find each question's best matches in an FAQ, or a file's groups of duplicates."""
-    from pairflow.cli.progress import row_progress
+    from pairflow.progress import Progress
     from pairflow.scoring.match import match_file
     from pairflow.settings.reading import ReadSettings
 
-    with row_progress(source) as advance:
-        rows = match_file(
-            source,
-            output,
-            faq,
-            workspace=context.obj or ".",
-            model=model,
-            screen=screen,
-            top=top,
-            candidates=candidates,
-            column=column,
-            faq_column=faq_column,
-            settings=ReadSettings().with_options(read),
-            faq_settings=ReadSettings().with_options(faq_read, "faq-"),
-            keep=keep,
-            threshold=threshold,
-            watch=advance,
-        )
+    advance = Progress(source, "pairs").watch
+    rows = match_file(
+        source,
+        output,
+        faq,
+        workspace=context.obj or ".",
+        model=model,
+        screen=screen,
+        top=top,
+        candidates=candidates,
+        column=column,
+        faq_column=faq_column,
+        settings=ReadSettings().with_options(read),
+        faq_settings=ReadSettings().with_options(faq_read, "faq-"),
+        keep=keep,
+        threshold=threshold,
+        watch=advance,
+    )
     if faq:
         best = rows[rows["rank"].fillna(1) == 1]
         if best["label"].dtype.kind == "f":  # grades, which have no threshold

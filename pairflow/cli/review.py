@@ -32,21 +32,21 @@ def review(
     read: dict[str, object],
 ) -> None:
     """Write a workbook of the pairs most worth labelling, and of the labels most likely wrong."""
-    from pairflow.cli.progress import row_progress
+    from pairflow.progress import Progress
     from pairflow.tasks.review import prepare_review
 
     workspace = open_workspace(context)
-    with row_progress("choosing") as advance:
-        made = prepare_review(
-            workspace,
-            load(model, workspace.folder),
-            files or [],
-            output,
-            new=new,
-            suspects=suspects,
-            settings=workspace.settings.read.with_options(read),
-            watch=advance,
-        )
+    advance = Progress("choosing", "pairs").watch
+    made = prepare_review(
+        workspace,
+        load(model, workspace.folder),
+        files or [],
+        output,
+        new=new,
+        suspects=suspects,
+        settings=workspace.settings.read.with_options(read),
+        watch=advance,
+    )
     path = made.path.resolve()
     entry = path.relative_to(workspace.folder) if path.is_relative_to(workspace.folder) else path
     training = [*workspace.settings.data.files("train"), entry.as_posix()]

@@ -26,17 +26,15 @@ def score(
     read: dict[str, object],
 ) -> None:
     """Score a file of pairs now."""
-    from pairflow.cli.progress import row_progress
+    from pairflow.progress import Progress
     from pairflow.scoring.files import score_file
     from pairflow.workspace import read_settings
 
     folder = workspace_folder(context)
     settings = read_settings(folder).with_options(read)
     scorer = load(model, folder).at_threshold(threshold)
-    with row_progress(source) as advance:
-        summary = score_file(
-            scorer, source, output, settings, format=format, keep=keep, watch=advance
-        )
+    advance = Progress(source, "pairs").watch
+    summary = score_file(scorer, source, output, settings, format=format, keep=keep, watch=advance)
     remarks = [count(summary.matches, "match")] * scorer.task.is_binary
     remarks += [count(summary.errors, "error")]
     remarks += [f"{count(summary.cut, 'long question')} cut"] * bool(summary.cut)

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from pairflow.text.pairs import TextPairs
 
-REFERENCE_FILE = "reference.json"
 _SCORE_EDGES = np.arange(1, 10) / 10
 _LENGTH_EDGES = np.array([5, 8, 11, 14, 18, 24, 32, 64, 128])
 _BINS = 10
@@ -77,13 +76,9 @@ class Reference(BaseModel):
         observed = cls(tokens=tokens).observe(valid, levels, threshold)
         return cls(tokens=tokens, profile=Profile.of(observed))
 
-    def save(self, bundle: Path) -> None:
-        (bundle / REFERENCE_FILE).write_bytes(self.model_dump_json().encode())
-
     @classmethod
-    def load(cls, bundle: Path) -> Self:
+    def load(cls, path: Path) -> Self:
         """A bundle without one gives an empty reference, against which nothing shifts."""
-        path = bundle / REFERENCE_FILE
         return cls.model_validate_json(path.read_bytes()) if path.exists() else cls(tokens=[])
 
     @cached_property

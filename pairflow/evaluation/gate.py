@@ -1,18 +1,13 @@
 """Whether a new model may replace the present one."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel
 
-from pairflow.metrics.calibration import Calibration, best_threshold
+from pairflow.metrics.calibration import best_threshold
 from pairflow.pair_tasks.task import Predictions
 from pairflow.settings.candidates import TrainSettings
-from pairflow.text.pairs import TextPairs
 
-_TRAINED_FILE = "trained-pairs.npy"
-_CROSS_FITTED_FILE = "cross-fitted.npy"
 _FEWEST_PAIRS = 20
 
 
@@ -39,41 +34,6 @@ class Decision(BaseModel):
 
     def __str__(self) -> str:
         return f"{self.reason} ({self.comparison})" if self.comparison else self.reason
-
-
-def save_trained_pairs(pairs: TextPairs, bundle: Path) -> None:
-    np.save(bundle / _TRAINED_FILE, np.unique(pairs.hashes()))
-
-
-def seen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
-    """Which pairs any of these bundles trained on."""
-    hashes, seen = pairs.hashes(), np.zeros(len(pairs), dtype=bool)
-    for path in (bundle / _TRAINED_FILE for bundle in bundles):
-        if path.exists():
-            seen |= np.isin(hashes, np.load(path))
-    return seen
-
-
-def save_cross_fitted(hashes: np.ndarray, logits: np.ndarray, bundle: Path) -> None:
-    """For the pairs that a blend was fitted on, the logits of blends that were not."""
-    distinct, rows = np.unique(hashes, return_index=True)
-    table = np.empty(len(rows), [("pair", "<u8"), ("logits", "<f8", logits.shape[1:])])
-    table["pair"], table["logits"] = distinct, logits[rows]
-    np.save(bundle / _CROSS_FITTED_FILE, table)
-
-
-def cross_fitted(
-    predictions: Predictions, pairs: TextPairs, bundle: Path, calibration: Calibration
-) -> Predictions:
-    """With no score that an ensemble's blend has learned from the pair's own label."""
-    if not (path := bundle / _CROSS_FITTED_FILE).exists():
-        return predictions
-    task, scores = predictions.task, predictions.scores.copy()
-    hashes, stored = pairs.hashes(symmetric=task.symmetric), np.load(path)
-    known = np.isin(hashes, stored["pair"])
-    logits = stored["logits"][np.searchsorted(stored["pair"], hashes[known])]
-    scores[known] = task.scores(logits, pairs.identical[known], calibration)
-    return replace(predictions, scores=scores)
 
 
 def decide(

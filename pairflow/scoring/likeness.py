@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pairflow.bundles.manifest import REFERENCE_FILE
 from pairflow.evaluation.drift import Profile, Reference
 from pairflow.progress import say
 from pairflow.scoring.scorer import Scorer
@@ -19,7 +20,10 @@ _IN_WORDS = {
 
 class Likeness:
     def __init__(self, scorer: Scorer) -> None:
-        self._bundle, self._reference = scorer.bundle, Reference.load(scorer.folder)
+        self._bundle, self._reference = (
+            scorer.bundle,
+            Reference.load(scorer.folder / REFERENCE_FILE),
+        )
         self._profile = Profile()
 
     def add(self, pairs: TextPairs, scores: np.ndarray) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pairflow.bundles.seen_pairs import seen_by
 from pairflow.data.labelled import Labelled, read_labelled, write_rejects
 from pairflow.errors import InputError
 from pairflow.evaluation.data_checks import check_pairs
-from pairflow.evaluation.gate import seen_by
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import say, say_passed_over

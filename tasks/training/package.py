@@ -10,9 +10,9 @@ import numpy as np
 
 from pairflow.artifacts import Artifacts
 from pairflow.bundles.bundle import Bundle, load_tables
-from pairflow.bundles.manifest import Manifest
+from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
+from pairflow.bundles.seen_pairs import save_cross_fitted, save_trained_pairs
 from pairflow.evaluation.drift import Reference
-from pairflow.evaluation.gate import save_cross_fitted, save_trained_pairs
 from pairflow.evaluation.leaderboard import Result
 from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
@@ -92,7 +92,8 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
     if made.is_cross_fitted:
         save_cross_fitted(valid.hashes(symmetric=task.symmetric), logits["valid"], bundle)
     levels = task.levels(predictions["valid"].scores)
-    Reference.fit(trained, valid, levels, calibration.threshold).save(bundle)
+    reference = Reference.fit(trained, valid, levels, calibration.threshold)
+    (bundle / REFERENCE_FILE).write_bytes(reference.model_dump_json().encode())
     tables = load_tables(model, artifacts.feature_tables)
     Bundle(manifest, read_tokenizer(artifacts), tables, model).save(bundle)
 

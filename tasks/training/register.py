@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from pairflow.bundles.manifest import CorruptBundleError, Manifest
-from pairflow.evaluation.gate import Decision, cross_fitted, decide, seen_by
+from pairflow.bundles.seen_pairs import cross_fitted, seen_by
+from pairflow.evaluation.gate import Decision, decide
 from pairflow.evaluation.leaderboard import Result
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.notify import notify
