@@ -541,3 +541,18 @@ def test_a_short_first_pair_is_told_from_two_names(save):
     assert len(read(save(f"花呗分期手续费\t花呗分期利息\n{A}\t{B}\n"))) == 2
     with pytest.raises(InputError, match="--header"):
         read(save(f"改写前的说法\t改写后的说法\n{A}\t{B}\n"))
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+def test_a_few_chinese_rows_among_many_english_ones_keep_their_text(encoding, tmp_path):
+    english = [(f"Where is my card number {n}?", "When will my card arrive?") for n in range(300)]
+    chinese = {
+        "gbk": ("请问怎么修改我的登录密码", "登录密码在哪里可以更改"),
+        "big5": ("請問怎麼修改我的登入密碼", "登入密碼在哪裡可以更改"),
+    }
+    rows = [*english, chinese[encoding]]
+    path = tmp_path / "pairs.csv"
+    pd.DataFrame(rows, columns=["q1", "q2"]).to_csv(path, index=False, encoding=encoding)
+    with open_pairs(str(path), labelled=False) as batches:
+        read = pd.concat(batches)
+    assert list(zip(read["text_a"], read["text_b"], strict=True)) == rows

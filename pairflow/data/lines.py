@@ -62,8 +62,10 @@ def peek(file: IO[bytes], size: int) -> bytes:
 def detect_encoding(file: IO[bytes], expected: str | None = None) -> str:
     import chardet
 
+    lines = peek(file, _SAMPLE_BYTES).splitlines(keepends=True)
     found = chardet.detect(
-        peek(file, _SAMPLE_BYTES),
+        # Plain English says nothing of the encoding, and would outvote a few Chinese lines.
+        b"".join([line for line in lines if not line.isascii() or 0 in line] or lines),
         include_encodings=_UNICODE + ([] if expected else _LEGACY),
         no_match_encoding=None,
         compat_names=False,
