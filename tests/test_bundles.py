@@ -152,7 +152,9 @@ HEAVY = {
         ("boosted_trees", {"onnxruntime", "tokenizers"}),
     ],
 )
-def test_the_requirements_are_enough_to_score(name, unwanted, released, tmp_path):
+def test_the_requirements_are_enough_to_score(
+    name, unwanted, released, released_workspace, tmp_path
+):
     export_bundle(released / "bundles" / name, str(tmp_path / "model"))
     python, installed = scoring_machine(tmp_path / "model/requirements.txt", tmp_path / "venv")
     assert not installed & (HEAVY | unwanted)
@@ -179,7 +181,7 @@ def test_the_requirements_are_enough_to_score(name, unwanted, released, tmp_path
     for arguments, advice in {
         "score in/a.csv scores.parquet --model model": "pip install pyarrow",
         "init --data in/a.csv": "the whole of pairflow",
-        **{f"-C {released}/workspace {each}": "the whole" for each in ("nightly", "models list")},
+        **{f"-C {released_workspace} {each}": "the whole" for each in ("nightly", "models list")},
     }.items():
         command = [python, "-I", "-c", "from pairflow.cli.app import main; main()"]
         done = subprocess.run([*command, *arguments.split()], cwd=tmp_path, capture_output=True)

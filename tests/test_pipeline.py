@@ -1,5 +1,7 @@
 """The stages under real DVC, and the train flow under a real Prefect server and Dask."""
 
+import ast
+import gc
 import json
 import os
 import re
@@ -243,3 +245,18 @@ def test_the_checkout_is_a_workspace_with_up_to_date_generated_files(tmp_path):
     for name in ("params.yaml", "dvc.yaml", "docs/settings.md"):
         assert (CHECKOUT / name).read_bytes() == (tmp_path / name).read_bytes(), "make generated"
     assert Path(Workspace(CHECKOUT).locate(Workspace(CHECKOUT).settings.data.train)).is_file()
+
+
+def test_source_is_parsed_whatever_a_collection_runs_meanwhile():
+    """As another thread can, once a collection has called any Python code."""
+    source = Path(source_hash.__file__).read_bytes()
+
+    def parse_too(*_):
+        ast.parse("1 + 1")
+
+    gc.callbacks.append(parse_too)
+    try:
+        assert source_hash._parse(source).body
+    finally:
+        gc.callbacks.remove(parse_too)
+    assert gc.isenabled()

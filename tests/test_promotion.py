@@ -72,10 +72,11 @@ def test_only_a_model_that_is_no_worse_passes(select_by):
 
 
 @pytest.mark.parametrize(
-    ("wish", "threshold"), [({"wanted_precision": 0.95}, 0.85), ({"wanted_recall": 0.98}, 0.2)]
+    ("constraint", "threshold"),
+    [({"wanted_precision": 0.95}, 0.85), ({"wanted_recall": 0.98}, 0.2)],
 )
-def test_a_wish_outranks_f1(wish, threshold):
-    goal = TrainSettings(**wish)
+def test_a_constraint_outranks_f1(constraint, threshold):
+    goal = TrainSettings(**constraint)
     assert not decide(said(GOOD, threshold), said(GOOD, 0.5), TrainSettings()).promote
     assert decide(said(GOOD, threshold), said(GOOD, 0.5), goal).promote
     assert not decide(said(POOR, threshold), said(GOOD, threshold), goal).promote

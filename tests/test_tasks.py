@@ -135,7 +135,7 @@ def test_scores_come_in_the_form_of_the_labels(workspace, scorer, tmp_path):
 
 def test_every_network_fits_the_task_and_is_symmetric_only_if_it_is(workspace):
     save_tiny_model(workspace.folder / "tiny", "gpt2", " ".join(WHO + DOES + WHERE))
-    for name in (name for name, each in ARCHITECTURES.items() if "epochs" in each.options):
+    for name in (name for name, each in ARCHITECTURES.items() if "epochs" in each.choices):
         job = job_for(workspace, name)
         kind = pkgutil.resolve_name(ARCHITECTURES[name].source)
         network, encoding = kind.build(replace(job, candidate=kind.settle(job)))

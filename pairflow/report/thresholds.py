@@ -18,8 +18,8 @@ def threshold_stops(
     """Lowest first. The winner's own threshold is the one with no `lines`."""
     best = entries[0]
 
-    def stop(**wish: float) -> dict[str, Any]:
-        wanted = {"wanted_precision": None, "wanted_recall": None} | wish
+    def stop(**constraint: float) -> dict[str, Any]:
+        wanted = {"wanted_precision": None, "wanted_recall": None} | constraint
         goal = train.model_copy(update=wanted)
         lines = "\n".join(f"  {name}: {level or 'null'}" for name, level in wanted.items())
         return _outcome_for(pairs, best["name"], goal) | {"lines": lines, "goal": goal}
