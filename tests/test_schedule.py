@@ -17,6 +17,14 @@ from pairflow.storage.lease import LEASE_FILE, hold_lock, is_locked
 from pairflow.workspace import Workspace
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A background job ignores it, and so would every command that such a test run starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @contextmanager
 def started(workspace, logs, *arguments):
     """In a process group of its own, as a shell starts a command."""
