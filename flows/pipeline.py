@@ -15,7 +15,7 @@ from pairflow.flows.runtime.processes import run_module
 from pairflow.models.candidates import plan_candidates
 from pairflow.notify import notify
 from pairflow.registry.history import now
-from pairflow.storage.files import atomic_write
+from pairflow.storage.files import write_json
 from pairflow.storage.lease import hold_alone
 from pairflow.tasks.stages import CHOSEN_CANDIDATES
 from pairflow.workspace import Workspace
@@ -50,7 +50,8 @@ def reproduce(workspace: Workspace, candidates: Sequence[str] = ()) -> list[str]
     if candidates:  # a slip of the hand is no failed run
         plan_candidates(workspace.settings, list(candidates))
     with hold_alone(workspace.runtime / TRAIN_LOCK, BUSY), _recorded(workspace) as record:
-        plan_candidates(workspace.settings, list(candidates))
+        if not candidates:
+            plan_candidates(workspace.settings)
         prepare_workspace(workspace)
         record.stages = run_module("pairflow.flows.runtime.dvc_process", workspace, variables)
         record.failed_candidates = list(read_failures(workspace))
@@ -81,8 +82,7 @@ def _recorded(workspace: Workspace) -> Iterator[TrainRecord]:
     path = workspace.runtime / _RECORDS / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.json"
 
     def save() -> None:
-        with atomic_write(str(path)) as file:
-            file.write(record.model_dump_json(indent=2).encode())
+        write_json(path, record.model_dump())
 
     try:
         with disk_errors(f"to {workspace.folder}"):

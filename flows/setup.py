@@ -25,6 +25,7 @@ from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
 from pairflow.storage.files import atomic_write, download, is_remote
 from pairflow.storage.folders import Folder
+from pairflow.tasks.stages import split_names
 from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
 
 # Words are rarer than characters, so their vectors need more guarding against overfitting.
@@ -100,7 +101,7 @@ def train_workspace(
     source = fspath(data) if isinstance(data, str | PathLike) else labelled_frame(data)
     defined = candidates if isinstance(candidates, Mapping) else preset and _preset(preset)
     chosen = [] if isinstance(candidates, Mapping | None) else candidates
-    chosen = chosen.replace(",", " ").split() if isinstance(chosen, str) else chosen
+    chosen = split_names(chosen) if isinstance(chosen, str) else chosen
     if not isinstance(chosen, list | tuple) or not all(isinstance(name, str) for name in chosen):
         raise InputError("Give the candidates as a list of names, or a dict of their options.")
     if not (path := folder / PARAMS_FILE).exists():

@@ -29,7 +29,7 @@ def read_tokenizer(artifacts: Artifacts) -> Tokenizer:
 
 
 def read_task(artifacts: Artifacts) -> Task:
-    return load_task(json.loads((artifacts.task).read_bytes()))
+    return load_task(json.loads(artifacts.task.read_bytes()))
 
 
 def read_pairs(artifacts: Artifacts, part: str, *, augmented: bool = True) -> TextPairs:

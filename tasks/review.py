@@ -56,7 +56,7 @@ def prepare_review(
     """Writes a workbook with up to so many new and suspect pairs. It never replaces a file."""
     _free_path(workspace, output)  # fail before the long work
     artifacts = workspace.artifacts
-    if not (artifacts.sparse("train")).exists():
+    if not artifacts.sparse("train").exists():
         raise InputError("The prepared training data is missing. Run `pairflow train` first.")
     task = scorer.task
     if task.name != (prepared := read_task(artifacts)).name or {*task.choices} != {

@@ -5,7 +5,7 @@ import json
 import pytest
 from nightly_site import Site
 
-from pairflow.scoring.manifests import FORMATS
+from pairflow.data.writer import EXTENSIONS
 from pairflow.storage.folders import Folder
 from pairflow.tasks import nightly as steps
 from pairflow.workspace import Workspace
@@ -27,7 +27,7 @@ def cells(site, column):
     return {row["id"]: row[column] for _, row in site.table().fillna("").iterrows() if row[column]}
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", EXTENSIONS)
 def test_the_folder_stays_one_table_as_files_and_the_setting_change(site, model, format, capsys):
     def arrive(**files):
         for name, (header, row) in files.items():

@@ -13,10 +13,11 @@ import pandas as pd
 import pytest
 from nightly_site import HEADER, ROWS, Site, pairs_file
 
+from pairflow.data.writer import EXTENSIONS
 from pairflow.errors import InputError
 from pairflow.nightly import inbox
 from pairflow.nightly.inbox import Backlog, read_backlog
-from pairflow.scoring.manifests import FORMATS, list_runs, output_name
+from pairflow.scoring.manifests import list_runs, output_name
 from pairflow.storage.folders import Folder
 from pairflow.tasks import nightly as steps
 from pairflow.workspace import Workspace
@@ -130,7 +131,7 @@ def test_random_histories_give_each_row_once(site, model, seed):
         for _ in range(history.chance.randint(1, 4)):
             history.disturb()
         if history.chance.random() < 0.2:
-            site.edit(format=history.chance.choice(FORMATS))
+            site.edit(format=history.chance.choice(EXTENSIONS))
         expected, known = history.expected(), {(m, n) for m, n in site.rows()}
         if history.chance.random() < 0.5:
             with killed_at(history.chance.randrange(2, 14)):

@@ -48,7 +48,7 @@ def _recover(repo: Repo, workspace: Workspace) -> None:
     except DvcException:  # DVC rewrites it in place
         kept = record.replace(workspace.runtime / "damaged-dvc.lock")
         say(f"dvc.lock could not be read, so it is made anew. The old one is {kept}.")
-    if (workspace.artifacts.results).exists() and (cause := _find_corrupt_bundle(workspace)):
+    if workspace.artifacts.results.exists() and (cause := _find_corrupt_bundle(workspace)):
         say(f"{cause}, so the train stage runs again.")
         train_again(workspace)
 

@@ -30,7 +30,7 @@ def stage(
 
 
 def _run(context: typer.Context, name: str, debug: str) -> None:
-    from pairflow.tasks.stages import STAGES, chosen_candidates
+    from pairflow.tasks.stages import STAGES, chosen_candidates, split_names
 
     if name not in STAGES:
         raise InputError(f"Unknown stage {name}. The stages are: {', '.join(STAGES)}.")
@@ -41,9 +41,7 @@ def _run(context: typer.Context, name: str, debug: str) -> None:
         from pairflow.models.candidates import plan_candidates
 
         # First, so that a bad candidate fails before any long stage runs.
-        plan = plan_candidates(
-            workspace.settings, debug.replace(",", " ").split() or chosen_candidates()
-        )
+        plan = plan_candidates(workspace.settings, split_names(debug) or chosen_candidates())
         print(f"[{name}]", file=sys.stderr)
     if debug:
         from pairflow.tasks.training.rounds import train_rounds

@@ -17,8 +17,9 @@ def train(
 ) -> None:
     """Run the stages that are out of date, train the candidates and register the best."""
     from pairflow.flows.pipeline import reproduce
+    from pairflow.tasks.stages import split_names
 
     workspace = open_workspace(context)
-    if not reproduce(workspace, candidates.replace(",", " ").split()):
+    if not reproduce(workspace, split_names(candidates)):
         print("Nothing has changed since the last run.", file=sys.stderr)
     show_leaderboard(workspace)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pairflow.data.labels import LabelKind
+from pairflow.data.writer import EXTENSIONS
 from pairflow.errors import InputError
 from pairflow.nightly.inbox import Survey
 from pairflow.nightly.journal import Change
@@ -13,7 +14,6 @@ from pairflow.nightly.layout import Layout, label_kind_of, read_scores
 from pairflow.progress import Progress, watched
 from pairflow.scoring.manifests import (
     FORMAT_VERSION,
-    FORMATS,
     LABEL_KINDS,
     FileManifest,
     Listed,
@@ -75,7 +75,7 @@ def _adopt_strays(survey: Survey) -> None:
     for name in sorted(inputs):
         key = output_name(name)
         for scores in sorted(
-            {f"{n}.{format}" for n in (name, key) for format in FORMATS} & present
+            {f"{n}.{format}" for n in (name, key) for format in EXTENSIONS} & present
         ):
             survey.listed.append(stray := Listed("", key, "", content=scores))
             inbox = survey.places.inbox_name

@@ -252,9 +252,7 @@ class ShardScorer:
         for scored in self.scorer.score_batches(batches, self.run.threads):
             levels = self.scorer.task.levels(scored.scores)
             seen = self.reference.observe(scored.pairs, levels, self.scorer.threshold)
-            texts = scored.pairs.texts
-            cut = (texts.lengths > texts.tokenizer.max_characters).astype(int)
-            seen = np.column_stack([seen, cut[scored.pairs.a] + cut[scored.pairs.b]])
+            seen = np.column_stack([seen, scored.pairs.cut_in_each()])
             observed = np.full((len(scored.table), seen.shape[1]), np.nan)
             observed[scored.table["score"].notna().to_numpy()] = seen
             self.count_rows(len(scored.table))

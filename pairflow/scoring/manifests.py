@@ -10,6 +10,7 @@ from typing import NamedTuple, Self, TypeVar, get_args
 from pydantic import BaseModel
 
 from pairflow.data.labels import LabelKind
+from pairflow.data.writer import EXTENSIONS
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Profile, Shift
 from pairflow.storage.folders import Folder
@@ -20,8 +21,7 @@ Result = TypeVar("Result")
 
 FORMAT_VERSION = 2
 MANIFESTS, RUNS, LAST_RUN = "_manifests", "_runs", "last-nightly.json"
-FORMATS = ("parquet", "tsv", "csv", "jsonl")
-_SUFFIXES = tuple(f".{format}" for format in FORMATS)
+_SUFFIXES = tuple(f".{format}" for format in EXTENSIONS)
 LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 """A column of each kind can hold the labels of those before it."""
 REQUESTS_AT_ONCE = 8

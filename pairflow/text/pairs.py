@@ -116,8 +116,12 @@ class TextPairs:
 
     def count_cut(self) -> int:
         """How many of the pairs' questions are longer than models see."""
-        cut = self.texts.lengths > self.texts.tokenizer.max_characters
-        return int(cut[self.a].sum() + cut[self.b].sum())
+        return int(self.cut_in_each().sum())
+
+    def cut_in_each(self) -> np.ndarray:
+        """The same for each pair: 0, 1 or 2."""
+        cut = (self.texts.lengths > self.texts.tokenizer.max_characters).astype(int)
+        return cut[self.a] + cut[self.b]
 
 
 def number_texts(texts: list[str]) -> tuple[list[str], np.ndarray]:

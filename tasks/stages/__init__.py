@@ -18,4 +18,8 @@ CHOSEN_CANDIDATES = "PAIRFLOW_CANDIDATES"
 
 
 def chosen_candidates() -> list[str]:
-    return os.environ.get(CHOSEN_CANDIDATES, "").replace(",", " ").split()
+    return split_names(os.environ.get(CHOSEN_CANDIDATES, ""))
+
+
+def split_names(typed: str) -> list[str]:
+    return typed.replace(",", " ").split()

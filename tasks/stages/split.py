@@ -14,6 +14,7 @@ from pairflow.evaluation.data_checks import check_pairs
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import say, say_passed_over
+from pairflow.registry.versions import BUNDLES
 from pairflow.splitting.divide import split_pairs
 from pairflow.splitting.ledger import LEFT_OUT, PARTS, STANDARD, TRAIN, VALID, Ledger, is_skewed
 from pairflow.storage.files import fingerprint, fresh_folder, write_json
@@ -150,7 +151,7 @@ def _drop_unusable(
     valid = pairs[(placed == VALID).all(axis=1)]
     if fractions[0] and task.shortfall(valid, _FEWEST_OF_A_LABEL["valid"]):
         both = TextPairs.prepare(pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer())
-        seen = seen_by(list(workspace.registry.glob("bundles/*")), both)
+        seen = seen_by(list(workspace.registry.glob(f"{BUNDLES}/*")), both)
         others = Ledger(ledger.parts[~ledger.parts.index.isin(hashes.ravel())])
         return Ledger(others.with_parts(np.unique(hashes[seen]), TRAIN))
     if (placed > TRAIN).all(axis=1).mean() > 2 * sum(fractions) + 0.1:

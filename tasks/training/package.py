@@ -78,7 +78,7 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
         # The same model is the same bundle, whichever list its teacher or members came from.
         options={key: value for key, value in options.items() if key != "learns_from"},
         parameters=settings.model_dump(include=_PARAMETERS, exclude=_LOCATIONS),
-        data_hashes=json.loads((artifacts.sources).read_bytes()),
+        data_hashes=json.loads(artifacts.sources.read_bytes()),
         pairs={part: len(read_table(artifacts, part)) for part in artifacts.parts()},
         task=task.to_json(),
         calibration=asdict(calibration),

@@ -13,8 +13,8 @@ from pairflow.notify import notify
 from pairflow.pair_tasks.task import Predictions
 from pairflow.progress import Progress, say
 from pairflow.registry.history import Event
-from pairflow.registry.refs import ALIASES
-from pairflow.registry.registry import Registry, Version, open_registry
+from pairflow.registry.registry import Registry, open_registry
+from pairflow.registry.versions import ALIASES, Version
 from pairflow.scoring.scorer import Scorer
 from pairflow.tasks.parts import read_pairs, read_table
 from pairflow.tasks.training.package import measure_speed
@@ -30,17 +30,18 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
         if alias := ARCHITECTURES[result.architecture].options.alias:
             winners.setdefault(alias, result)
     with open_registry(workspace) as registry, registry.locked():
+        manifests = {name: Manifest.verify(bundle) for name, bundle in bundles.items()}
         runs = {
             result.name: registry.log_run(
-                Manifest.verify(bundles[result.name]),
+                manifests[result.name],
                 result.model_dump(include=_FIGURES, exclude_none=True),
                 result.curve,
             )
             for result in ranked
         }
         stored = {version.digest for version in registry.versions()}
-        for bundle in bundles.values():
-            if Manifest.verify(bundle).digest in stored:
+        for name, bundle in bundles.items():
+            if manifests[name].digest in stored:
                 registry.register(bundle)  # mends its copy, should that be corrupt
         for alias, result in winners.items():
             version = registry.register(bundles[result.name], runs[result.name])
@@ -75,9 +76,8 @@ def _challenge(
     if [each.model_copy(update={"time": event.time}) for each in last] != [event]:
         registry.record(event)
         title = f"version {new.number} was {event.action} as {alias}"
-    figures = ", ".join(f"validation {metric} {value:.3f}" for metric, value in new.valid.items())
     if not present:
-        return title, f"{alias} is {name}, with {figures}"
+        return title, f"{alias} is {name}, with validation {new.figures}"
     if decision.promote:
         return title, f"{alias} is {name}, in place of version {present.number}: {decision}"
     option = "" if alias == "champion" else f" --alias {alias}"
