@@ -81,7 +81,7 @@ def init_workspace(
         "train": {"candidates": candidates},
     }
     settings = validate_settings(document, "init")
-    plan_candidates(settings)  # a preset may need an extra
+    plan_candidates(settings)
     with disk_errors(str(folder)):
         write_workspace_files(folder, settings)
         prepare_workspace(Workspace(folder))

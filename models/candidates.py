@@ -8,15 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pairflow.errors import InputError, require_pretrained
+from pairflow.errors import InputError
 from pairflow.models.catalog import ARCHITECTURES, Architecture
-from pairflow.models.options import (
-    Candidate,
-    DerivedOptions,
-    FittedOptions,
-    PretrainedOptions,
-    Range,
-)
+from pairflow.models.options import Candidate, DerivedOptions, FittedOptions, Range
 from pairflow.settings.file import describe_problem, validate_section
 from pairflow.settings.schema import Settings
 
@@ -57,8 +51,6 @@ def list_candidates(settings: Settings, chosen: list[str] | None) -> Plan:
                 f"params.yaml, candidate {name}: it cannot learn from {missing[0]}. "
                 f"Choose from: {', '.join(earlier)}."
             )
-    if settings.featurize.encoder:
-        require_pretrained("transformers", "featurize.encoder")
     return plan
 
 
@@ -70,8 +62,6 @@ def complete(name: str, given: Mapping[str, Any], settings: Settings) -> Candida
         raise InputError(f"{place}: {kind} has no option {min(fixed)}. Remove it.")
     filled = {**architecture.defaults, **given, **architecture.fixed, "architecture": kind}
     candidate = validate_section(architecture.options, filled, "params.yaml", given, f"{name}.")
-    if isinstance(candidate, PretrainedOptions):
-        require_pretrained("transformers", f"The candidate {name}")
     conflict = candidate.conflict(settings)
     if isinstance(candidate, FittedOptions):
         candidate = candidate.where_null(seed=settings.seed)

@@ -5,13 +5,12 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 DISK_FAILURES = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _FREE_SOME = "Check the disk's free space and try again."
-# Parquet files, s3:// addresses and explanations each need only one more.
-_FOR_SCORING = {"pyarrow", "boto3", "jieba"}
+# Parquet files, s3:// addresses, explanations and pretrained models each need only one more.
+_FOR_SCORING = {"pyarrow", "boto3", "jieba", "tokenizers"}
 _REFUSALS = {
     errno.EACCES: "Check its owner and permissions, and those of its folder.",
     errno.EROFS: "Work in a copy on a disk that can be written.",
@@ -37,14 +36,6 @@ def disk_advice(folder: Path) -> str:
     """For a failure that does not give its cause. Empty unless the folder's disk is full."""
     existing = next(place for place in [folder, *folder.parents] if place.exists())
     return _FREE_SOME if shutil.disk_usage(existing).free < _FULL_BELOW_BYTES else ""
-
-
-def require_pretrained(library: str, what: str) -> None:
-    if not find_spec(library):
-        raise InputError(
-            f"{what} needs pairflow's extra `pretrained`. Install pairflow again with it, "
-            'as in: pip install ".[pretrained]"'
-        )
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Networks that start from a pretrained transformer. They need the extra `pretrained`."""
+"""Networks that start from a pretrained transformer."""

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from pairflow.errors import require_pretrained
 from pairflow.text.sequences import hash_texts
 
 SUBWORDS_FILE = "subwords.json"
@@ -22,7 +21,6 @@ class Subwords:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        require_pretrained("tokenizers", "This model")
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_str(self.definition)
