@@ -1,0 +1,1 @@
+"""Answering over HTTP, with whichever model and FAQ are current."""
