@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,6 +15,9 @@ from pairflow.errors import InputError
 from pairflow.scoring.explain import Effect, explain_pair
 from pairflow.scoring.files import evaluate_file, score_whole_file
 from pairflow.scoring.scorer import Scorer
+
+if TYPE_CHECKING:
+    from pairflow.scoring.faq import Index
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +62,12 @@ class Model(Scorer):
         if faq is None:
             raise InputError("Give the FAQ as a DataFrame, a list of questions or a file.")
         return match_questions(self, questions, faq, top=top, **options)
+
+    def index(self, faq: Any, **options: Any) -> "Index":
+        """The FAQ, read once, to be searched many times and from any thread."""
+        from pairflow.scoring.match import index_faq
+
+        return index_faq(self, faq, **options)
 
     def deduplicate(self, questions: Any, **options: Any) -> pd.DataFrame:
         """A row for each question of a DataFrame, a list or a file, with its group."""

@@ -1,5 +1,8 @@
 """Each question's best matches in an FAQ."""
 
+from dataclasses import dataclass, replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -43,3 +46,18 @@ def match_faq(matcher: Matcher, questions: Questions, faq: Questions, top: int =
     )
     rows = asked.merge(matches, how="left", on="text").assign(model_version=matcher.scorer.version)
     return with_kept(rows[[*_COLUMNS, "error"]], rows)
+
+
+@dataclass(frozen=True)
+class Index:
+    matcher: Matcher
+    entries: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def search(self, questions: Any, top: int = 3, threshold: float | None = None) -> pd.DataFrame:
+        """The rows of `match --faq`, for one question or many."""
+        matcher = replace(self.matcher, scorer=self.matcher.scorer.at_threshold(threshold))
+        asked = [questions] if isinstance(questions, str) else questions
+        return match_faq(matcher, asked, self.entries, top)

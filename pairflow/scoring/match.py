@@ -17,7 +17,7 @@ from pairflow.data.writer import choose_format, open_table
 from pairflow.errors import InputError
 from pairflow.progress import Watch, say_passed_over, unwatched
 from pairflow.scoring.duplicates import group_duplicates
-from pairflow.scoring.faq import match_faq
+from pairflow.scoring.faq import Index, match_faq
 from pairflow.scoring.matcher import Matcher
 from pairflow.scoring.scorer import Scorer
 from pairflow.settings.reading import ReadSettings
@@ -85,6 +85,10 @@ def match_questions(
         raise InputError(f"{place}: {bad.error}. Every entry must be usable.")
     require_room(len(asked) * min(top, len(entries)))
     return match_faq(matcher, asked, entries, top)
+
+
+def index_faq(scorer: Scorer, faq: Any, candidates: int = 10) -> Index:
+    return Index(Matcher(scorer, None, candidates), _read(faq, None, scorer.read))
 
 
 def _read(
