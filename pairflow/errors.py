@@ -3,6 +3,7 @@
 import errno
 import re
 import shutil
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ DISK_FAILURES = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _FREE_SOME = "Check the disk's free space and try again."
 # Parquet files, s3:// addresses, explanations and pretrained models each need only one more.
 _FOR_SCORING = {"pyarrow", "boto3", "jieba", "tokenizers"}
+_FOR_SERVING = ("fastapi", "uvicorn")
 _REFUSALS = {
     errno.EACCES: "Check its owner and permissions, and those of its folder.",
     errno.EROFS: "Work in a copy on a disk that can be written.",
@@ -32,6 +34,16 @@ class InputError(PairflowError):
     exit_code = 2
 
 
+def describe_unexpected(error: Exception) -> str:
+    """Its own message may quote anything."""
+    frames = traceback.extract_tb(error.__traceback__)[::-1][:4]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return (
+        f"An unexpected {type(error).__name__} arose in {places}. Its message is left out, since "
+        "it may quote an input: `pairflow score` or `match` on that input shows it."
+    )
+
+
 def disk_advice(folder: Path) -> str:
     """For a failure that does not give its cause. Empty unless the folder's disk is full."""
     existing = next(place for place in [folder, *folder.parents] if place.exists())
@@ -48,6 +60,8 @@ def missing_libraries() -> Iterator[None]:
         fix = "Install the whole of pairflow: run `pip install .` in its folder"
         if library in _FOR_SCORING:
             fix = f"Run `pip install {library}`"
+        elif library in _FOR_SERVING:
+            fix = f"Run `pip install {' '.join(_FOR_SERVING)}`"
         raise InputError(f"This needs {library}, which is not installed here. {fix}.") from None
 
 

@@ -22,6 +22,7 @@ from pairflow.cli.report import report
 from pairflow.cli.review import review
 from pairflow.cli.schedule import schedule
 from pairflow.cli.score import score
+from pairflow.cli.serve import serve
 from pairflow.cli.stage import stage
 from pairflow.cli.status import status
 from pairflow.cli.train import train
@@ -49,7 +50,7 @@ def choose_workspace(
 
 for command in (demo, init, check, train, leaderboard, evaluate, score, compare, nightly, schedule):
     app.command()(command)
-for command in (status, report, review, match):
+for command in (status, report, review, match, serve):
     app.command()(command)
 app.add_typer(models, name="models")
 app.command(hidden=True)(stage)

@@ -1,13 +1,11 @@
 """The record that every run leaves, and what people are told of it. Neither holds users' text."""
 
-import traceback
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from pairflow.errors import PairflowError, disk_errors, missing_libraries
+from pairflow.errors import PairflowError, describe_unexpected, disk_errors, missing_libraries
 from pairflow.nightly.inbox import Places
 from pairflow.notify import notify
 from pairflow.registry.history import now
@@ -35,16 +33,6 @@ def without_user_text() -> Iterator[None]:
         raise error from None
     except Exception as error:
         raise UnexpectedError(describe_unexpected(error)) from None
-
-
-def describe_unexpected(error: Exception) -> str:
-    """Its own message may quote anything."""
-    frames = traceback.extract_tb(error.__traceback__)[::-1][:4]
-    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return (
-        f"An unexpected {type(error).__name__} arose in {places}. Its message is left out, since "
-        "it may quote an input: `pairflow score` on that input shows it."
-    )
 
 
 def new_run_name() -> str:

@@ -16,13 +16,12 @@ import pandas as pd
 
 from pairflow.data.kept import Keep
 from pairflow.data.reader import BATCH_ROWS, open_pairs
-from pairflow.errors import InputError, PairflowError
+from pairflow.errors import InputError, PairflowError, describe_unexpected
 from pairflow.evaluation.drift import Profile, Reference
 from pairflow.nightly.inbox import Places, Survey, content_digests
 from pairflow.nightly.journal import Change, finish_changes
 from pairflow.nightly.kept import keeping, lacking
 from pairflow.nightly.layout import Layout
-from pairflow.nightly.runs import describe_unexpected
 from pairflow.registry.history import now
 from pairflow.scoring.manifests import (
     REQUESTS_AT_ONCE,
