@@ -1,10 +1,12 @@
 """Small workspaces, and the command line as users call it."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 from commands import SCRIPTS
+from filelock import FileLock
 from ruamel.yaml import YAML
 
 from pairflow.flows.setup import init_workspace
@@ -49,9 +51,16 @@ def small_workspace(folder, pairs=1200, candidates=CANDIDATES):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A workspace after `pairflow train`. Tests that would change it take `trained_copy`."""
-    folder = small_workspace(tmp_path_factory.mktemp("工作区 one"))
-    pairflow(folder, "train")
-    return folder
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root  # trained once for all
+    folder, done = root / "工作区 one", root / "trained.done"
+    with FileLock(root / "trained.lock"):
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            pairflow(small_workspace(folder), "train")
+            done.touch()
+    # Each worker has a copy, since even reading a registry makes and removes files in it.
+    return shutil.copytree(folder, tmp_path_factory.mktemp("工作区 one"), dirs_exist_ok=True)
 
 
 @pytest.fixture
