@@ -1,8 +1,8 @@
-"""What `pairflow review` gains on ATEC, whose labels stand in for the person who fills it in.
+"""What `pairflow review` gains. A corpus's labels stand in for the person who fills it in.
 
-Usage: python benchmarks/review.py CORPORA
+Usage: python benchmarks/review.py CORPORA [same-data | new-data]
 
-CORPORA holds atec/train.tsv, atec/valid.tsv and atec/test.tsv.
+CORPORA holds atec/train.tsv, atec/valid.tsv, atec/test.tsv, bq/dev.csv and bq/test.csv.
 """
 
 import sys
@@ -14,29 +14,35 @@ import pandas as pd
 
 from pairflow.data.labelled import read_labelled
 from pairflow.models.candidates import plan_candidates
+from pairflow.registry.registry import open_registry
 from pairflow.scoring.scorer import Scorer
 from pairflow.settings.file import render_settings, validate_settings
 from pairflow.settings.reading import ReadSettings
 from pairflow.tasks.review import prepare_review
 from pairflow.tasks.stages import augment, embed, featurize, split, tokenize
 from pairflow.tasks.training.candidate import run_candidate
+from pairflow.tasks.training.rounds import conclude
 from pairflow.workspace import PARAMS_FILE, Workspace
 
 SEEDS = (1, 2, 3)
 FIRST_LABELS, MORE_LABELS = 2_000, 4_000
+OLD_LABELS = 5_000
 FLIPPED, SUSPECTS = 300, 100
 CANDIDATE = "mix"
 
 
-def train(folder: Path, files: list[Path], atec: Path, seed: int) -> tuple[Workspace, Scorer]:
-    held_out = {part: str(atec / f"{part}.tsv") for part in ("valid", "test")}
+def train(
+    folder: Path, files: list[Path], atec: Path | None, seed: int
+) -> tuple[Workspace, Scorer]:
+    """Without `atec`, the held-out parts are split off."""
+    held_out = {part: str(atec / f"{part}.tsv") for part in ("valid", "test") if atec}
     document = {
         "seed": seed,
         "data": {"train": list(map(str, files)), **held_out},
         "train": {"candidates": {CANDIDATE: {}}},
         "compute": {"workers": 1},
     }
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     (folder / PARAMS_FILE).write_bytes(render_settings(validate_settings(document, "")).encode())
     workspace = Workspace(folder)
     for stage in (split, augment, tokenize, embed, featurize):
@@ -91,8 +97,41 @@ def count_flips_found(pairs: pd.DataFrame, folder: Path, atec: Path, seed: int) 
     return review.suspects["id"].isin(pairs.loc[flipped, "id"]).sum()
 
 
-def main(corpora: str) -> None:
-    atec = Path(corpora, "atec").resolve()
+def review_new_data(corpora: Path, folder: Path, seed: int) -> dict[str, object]:
+    """A model of ATEC's questions meets a bank's, of which 500 are reviewed."""
+    old, pool, unseen = (
+        read_labelled(str(corpora / name), ReadSettings()).pairs
+        for name in ("atec/train.tsv", "bq/dev.csv", "bq/test.csv")
+    )
+    first = save(old.sample(OLD_LABELS, random_state=seed), folder / "first.parquet")
+    pool = pool.sample(frac=0.5, random_state=seed)
+    unlabelled = save(pool.drop(columns="label"), folder / "pool.parquet")
+    workspace, before = train(folder, [first], None, seed)
+    conclude(workspace, plan := plan_candidates(workspace.settings), {})
+    review = prepare_review(workspace, before, [str(unlabelled)], suspects=0)
+    filled = fill_in(review.path, pool.set_index("id")["label"])
+    workspace, after = train(folder, [first, filled], None, seed)
+    conclude(workspace, plan, {})
+    with open_registry(workspace) as registry:
+        gate = registry.history()[-1].gate
+    assert gate and gate.comparison and gate.reviewed
+    truth = [each.predict_labelled(unseen).measure("f1") for each in (before, after)]
+    return {
+        "validation": f"{gate.comparison.present:.3f} to {gate.comparison.new:.3f}",
+        "reviewed": f"{gate.reviewed.present:.3f} to {gate.reviewed.new:.3f}",
+        "BQ test": "{:.3f} to {:.3f}".format(*truth),
+        "gate": gate.reason,
+    }
+
+
+def new_data(corpora: Path) -> None:
+    for seed in SEEDS:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"seed {seed}, F1:", review_new_data(corpora, Path(folder), seed))
+
+
+def same_data(corpora: Path) -> None:
+    atec = corpora / "atec"
     pairs = read_labelled(str(atec / "train.tsv"), ReadSettings()).pairs
     results = []
     for seed in SEEDS:
@@ -106,6 +145,8 @@ def main(corpora: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    trials = {"same-data": same_data, "new-data": new_data}
+    if len(sys.argv) < 2 or not {*sys.argv[2:]} <= {*trials}:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    for name in sys.argv[2:] or trials:
+        trials[name](Path(sys.argv[1]).resolve())

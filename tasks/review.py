@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from pairflow.artifacts import Artifacts
-from pairflow.data.labelled import read_whole
 from pairflow.data.reader import open_pairs
 from pairflow.data.review_workbook import write_review
 from pairflow.errors import InputError
@@ -17,13 +16,13 @@ from pairflow.features.featurizer import Featurizer
 from pairflow.features.inputs import Inputs
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import Watch, unwatched
-from pairflow.review.choosing import OffLimits, choose_suspects, choose_uncertain
+from pairflow.review.choosing import OffLimits, choose_new, choose_suspects
 from pairflow.review.second_opinion import SecondOpinion
 from pairflow.scoring.scorer import Scorer
 from pairflow.settings.reading import ReadSettings
+from pairflow.splitting.reviews import DRAWN, read_review
 from pairflow.storage.files import atomic_write, is_remote
 from pairflow.tasks.parts import (
-    held_out_texts,
     read_examples,
     read_pairs,
     read_table,
@@ -68,11 +67,11 @@ def prepare_review(
         )
     reviewed = _reviewed_pairs(workspace, scorer)
     training, opinion = _read_training(artifacts, task)
-    uncertain = choose_uncertain(
+    chosen = choose_new(
         scorer,
         _read_batches(unlabelled if new else (), settings or workspace.settings.read, watch),
         new,
-        OffLimits(np.append(training["pair"], reviewed), _held_out_questions(artifacts, task)),
+        _off_limits(artifacts, scorer, np.append(training["pair"], reviewed)),
         lambda rows: opinion.on_new(_featurize(artifacts, rows)),
     )
     doubted = training[:0]
@@ -84,22 +83,18 @@ def prepare_review(
         f"labelled {task.verdict(row.label)}, but looks {task.verdict(row.predicted)}"
         for row in doubted.itertuples()
     ]
-    rows = pd.concat(
-        [
-            uncertain.assign(reason="new, and the model is unsure"),
-            doubted.assign(reason=reasons),
-        ]
-    )
+    why = np.where(chosen.get("drawn", []), DRAWN, "new, and the model is unsure")
+    rows = pd.concat([chosen.assign(reason=why), doubted.assign(reason=reasons)])
     if rows.empty:
         raise InputError(
             "There is nothing to review: no training label was found suspect, and no pair was "
-            "given that is new and free of validation and test questions. Give a file of new pairs."
+            "given that is new and free of held-out questions. Give a file of new pairs."
         )
     path = _free_path(workspace, output)
     workspace.keep_text_out_of_git()
     with atomic_write(str(path)) as file:
         write_review(file, rows.drop(columns="label"), task.label_hint, task.choices)
-    return Review(path, uncertain, doubted)
+    return Review(path, chosen, doubted)
 
 
 def _free_path(workspace: Workspace, output: str | None) -> Path:
@@ -121,16 +116,25 @@ def _reviewed_pairs(workspace: Workspace, scorer: Scorer) -> np.ndarray:
         with open_pairs(location, workspace.settings.read, labelled=True, kind=kind) as batches:
             is_review = batches.layout.is_review
         if is_review:
-            rows = read_whole(location, ReadSettings(), labelled=True, kind=kind).pairs
+            rows = read_review(location, kind)
             hashes.append(scorer.prepare(rows).hashes(symmetric=scorer.task.symmetric))
     return np.concatenate(hashes)
 
 
-def _held_out_questions(artifacts: Artifacts, task: Task) -> np.ndarray:
-    if not task.held_out_by_question:
-        return held_out_texts(artifacts)
-    parts = (read_pairs(artifacts, part) for part in artifacts.held_out_parts())
-    return hash_texts(pairs.texts.texts[text] for pairs in parts for text in pairs.a)
+def _off_limits(artifacts: Artifacts, scorer: Scorer, labelled: np.ndarray) -> OffLimits:
+    by_question = scorer.task.held_out_by_question
+
+    def questions(pairs: TextPairs) -> np.ndarray:
+        return hash_texts(pairs.texts.texts)[pairs.a if by_question else slice(None)]
+
+    parts = [read_pairs(artifacts, part) for part in artifacts.held_out_parts()]
+    if (reviewed := artifacts.split_part("reviewed")).exists():
+        parts.append(scorer.prepare(pd.read_parquet(reviewed)))
+    held_out = np.concatenate([*map(questions, parts)])
+    trained = questions(read_pairs(artifacts, "train"))
+    if not by_question:  # a standard question is in all parts, and may be in more pairs
+        held_out = np.setdiff1d(held_out, trained)
+    return OffLimits(labelled, held_out, trained)
 
 
 def _read_batches(

@@ -22,7 +22,7 @@ from pairflow.registry.registry import open_registry
 from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import read_pairs, read_table
 from pairflow.tasks.training.candidate import run_candidate
-from pairflow.tasks.training.register import compare_bundles, register_winners
+from pairflow.tasks.training.register import compare_with, register_winners
 from pairflow.workspace import Workspace
 
 RANDOM = np.random.default_rng(0)
@@ -39,7 +39,7 @@ def variant(workspace, ref, name, *, backwards=False, trained_on=None):
     bundle = workspace.artifacts.bundle(name)
     shutil.copytree(resolve_ref(ref, workspace.folder)[0], bundle)
     manifest = Manifest.verify(bundle)
-    result = Result.read(workspace.artifacts, manifest.name)
+    result = Result.read(workspace.artifacts, original := manifest.name)
     (bundle / "manifest.json").unlink()
     manifest.name = result.name = name
     if backwards:
@@ -47,6 +47,11 @@ def variant(workspace, ref, name, *, backwards=False, trained_on=None):
     if trained_on:
         save_trained_pairs(trained_on, bundle)
     manifest.seal(bundle)
+    scores = np.load(workspace.artifacts.scores(original, "valid"))
+    if backwards:
+        scores = load(bundle).task_scores(read_table(workspace.artifacts, "valid"))
+    np.save(workspace.artifacts.scores(name, "valid"), scores)
+    result.threshold = manifest.calibration["threshold"]
     return result
 
 
@@ -81,6 +86,32 @@ def test_a_constraint_outranks_f1(constraint, threshold):
     assert decide(said(GOOD, threshold), said(GOOD, 0.5), goal).promote
     assert not decide(said(POOR, threshold), said(GOOD, threshold), goal).promote
     assert decide(said(GOOD, threshold), said(POOR, threshold), goal).promote
+
+
+@pytest.mark.parametrize(
+    ("old", "reviewed", "promoted", "reason"),
+    [
+        ("slightly worse", "better", True, "clearly better on the reviewed"),
+        ("slightly worse", "slightly better", False, "it is worse"),
+        ("slightly worse", "better, on few", False, "it is worse"),
+        ("worse", "better", False, "it is worse"),
+        ("better", "worse", False, "clearly worse on the reviewed"),
+        ("better", "slightly worse", True, "no worse"),
+    ],
+)
+def test_the_gate_sees_old_and_reviewed_pairs(old, reviewed, promoted, reason):
+    slipped = GOOD.copy()
+    slipped[np.flatnonzero(LABELS & (GOOD > 0.5))[:2]] = 0
+    scores = {
+        "better": (GOOD, POOR),
+        "better, on few": (GOOD[:19], 1 - GOOD[:19]),
+        "worse": (POOR, GOOD),
+        "slightly better": (GOOD, slipped),
+        "slightly worse": (slipped, GOOD),
+    }
+    on_old, on_reviewed = ([said(each, 0.5) for each in scores[key]] for key in (old, reviewed))
+    decision = decide(*on_old, TrainSettings(), reviewed=on_reviewed)
+    assert decision.promote == promoted and reason in decision.reason
 
 
 def test_a_worse_model_is_registered_but_not_promoted(workspace, webhook):
@@ -121,7 +152,7 @@ def test_an_ensemble_is_judged_on_its_cross_fitted_scores(workspace, webhook):
     bundle = workspace.artifacts.bundle(result.name)
     goal = replace(workspace)
     edit_params(goal.folder, train={"select_by": "auc"}, registry={"tolerance": 1})
-    comparison = compare_bundles(goal, bundle, bundle, check_speed=False).comparison
+    comparison = compare_with(goal, result, bundle, check_speed=False).comparison
     fitted = load(bundle).predict_labelled(read_table(workspace.artifacts, "valid")).measure("auc")
     assert comparison.new == comparison.present == round(result.valid["auc"], 6) != round(fitted, 6)
     register_winners(goal, [variant(workspace, bundle, "blend")])

@@ -12,6 +12,7 @@ from workspaces import edit_params, pairflow
 
 from pairflow import load
 from pairflow.bundles.bundle import Bundle
+from pairflow.cli.leaderboard import show_leaderboard
 from pairflow.errors import InputError
 from pairflow.evaluation.mistakes import judge_pairs
 from pairflow.pair_tasks.binary import Match
@@ -82,6 +83,34 @@ def test_the_top_compares_with_the_trivial_answer(english, f1, interval, verdict
     path.write_text(json.dumps(entries))
     # 48 of the 142 pairs are the same, so always saying so has an F1 of 96 / 190.
     assert re.search(rf"{verdict} a trivial answer.*? {f1:.3f},? against 0.505", words_of(english))
+
+
+@pytest.mark.parametrize(
+    ("place", "within_noise", "verdict"),
+    [
+        (1, False, "clearly beats the untrained encoder"),
+        (1, True, "does not clearly beat the untrained encoder"),
+        (0, True, "No trained candidate beats the untrained encoder"),
+    ],
+)
+def test_the_winner_is_compared_with_the_untrained_encoder(
+    english, place, within_noise, verdict, capsys
+):
+    path = english / "reports" / "leaderboard.json"
+    entries = json.loads(path.read_bytes())
+    entries[place] |= {"architecture": "untrained_encoder", "within_noise": within_noise}
+    path.write_text(json.dumps(entries))
+    show_leaderboard(Workspace(english))
+    assert verdict in words_of(english) and verdict in capsys.readouterr().out
+
+
+def test_training_says_how_sure_its_figures_are(trained, capsys):
+    best = json.loads((trained / "reports" / "leaderboard.json").read_bytes())[0]
+    show_leaderboard(Workspace(trained))
+    shown = capsys.readouterr().out
+    assert f"On {best['pairs']['valid']} validation pairs" in shown and "Warning" in shown
+    assert "between {:.3f} and {:.3f}".format(*best["intervals"]["valid"]["f1"]) in shown
+    assert "untrained" not in shown
 
 
 def test_a_registry_that_cannot_be_read_is_a_note_on_the_page(english):

@@ -1,16 +1,22 @@
+import json
+import random
+
 import openpyxl
 import pandas as pd
 import pytest
-from stages import prepare_data
+from stages import prepare_data, train_here
+from test_report import set_language, words_of
 from workspaces import edit_params, small_workspace
 from workspaces import pairflow as run
 
 import pairflow
+from pairflow.cli.leaderboard import show_leaderboard
 from pairflow.data.labelled import read_labelled
 from pairflow.data.review_workbook import write_review
 from pairflow.errors import InputError
 from pairflow.sample import NEW_PAIRS, PAIRS
 from pairflow.settings.reading import ReadSettings
+from pairflow.splitting.reviews import DRAWN
 from pairflow.tasks.review import prepare_review
 from pairflow.tasks.stages import split
 from pairflow.text.normalise import normalise
@@ -102,7 +108,11 @@ def test_new_pairs_are_uncertain_unlabelled_and_not_held_out(trained, champion, 
     held_out = questions(part(trained, "valid")) | questions(part(trained, "test"))
     assert not held_out & (questions(review.new) | questions(review.suspects))
     everything = champion.score(pd.read_csv(PAIRS, sep="\t", quoting=3))["score"]
-    assert (review.new["score"] - 0.5).abs().max() < (everything - 0.5).abs().median()
+    drawn, unsure = (review.new[review.new["drawn"] == kind] for kind in (True, False))
+    doubt = (everything - 0.5).abs()
+    assert (unsure["score"] - 0.5).abs().max() < doubt.median()
+    assert (drawn["score"] - 0.5).abs().median() > doubt.quantile(0.2)
+    assert (len(drawn), review.new["drawn"][:20].sum()) == (18, 6)
 
 
 def test_standard_questions_are_not_off_limits(released, tmp_path):
@@ -133,7 +143,7 @@ def test_near_copies_do_not_crowd_out_other_pairs(trained, champion, tmp_path):
     pd.DataFrame(copies + others, columns=["q1", "q2"]).to_csv(tmp_path / "new.csv", index=False)
     files, output = [str(tmp_path / "new.csv")], str(tmp_path / "review.xlsx")
     review = prepare_review(Workspace(trained), champion, files, output, new=21, suspects=0)
-    assert review.new["text_a"].str.startswith("花呗").sum() == 1
+    assert review.new.query("not drawn")["text_a"].str.startswith("花呗").sum() <= 1
 
 
 def test_flipped_labels_become_suspects(trained_copy, champion):
@@ -150,7 +160,7 @@ def test_a_filled_in_review_joins_training_and_is_not_asked_again(trained_copy, 
     files = ["pairs.tsv", "reviews/review-1.xlsx"]
     assert '["pairs.tsv", "reviews/review-1.xlsx"]' in done.stdout
     before = {name: part(trained_copy, name) for name in ("train", "valid", "test")}
-    suspect = pd.read_excel(trained_copy / files[1], dtype=str)["id"][60]
+    suspect = pd.read_excel(trained_copy / files[1], dtype=str, engine="openpyxl")["id"][60]
     corrected = 1 - before["train"].set_index("id")["label"][suspect]
     fill_in(trained_copy / files[1], [1, 0] * 25 + [None] * 10 + [corrected])
     edit_params(trained_copy, data={"train": files}, read={"text_columns": [2, 3], "id_column": 1})
@@ -158,14 +168,74 @@ def test_a_filled_in_review_joins_training_and_is_not_asked_again(trained_copy, 
     workspace = Workspace(trained_copy)
     split.run(workspace)
     training = part(trained_copy, "train")
-    assert len(training) == len(before["train"]) + 50
+    reviewed = part(trained_copy, "reviewed")
+    assert len(training) + len(reviewed) == len(before["train"]) + 50
+    assert len(reviewed) == 15
     assert training.set_index("id")["label"][suspect] == corrected
     assert all(part(trained_copy, name).equals(before[name]) for name in ("valid", "test"))
 
     second = prepare_review(workspace, champion, [str(NEW_PAIRS)])
     assert second.path.name == "review-2.xlsx"
-    assert not set(second.new["id"]) & set(training["id"])
+    assert not set(second.new["id"]) & {*training["id"], *reviewed["id"]}
+    assert not questions(second.new) & (questions(reviewed) - questions(training))
     assert suspect not in set(second.suspects["id"])
+
+
+def test_only_drawn_pairs_with_a_question_of_their_own_are_held_out(released_workspace):
+    """In a workspace of the first release, whose ledger has format 1."""
+    folder, old = released_workspace, Workspace(released_workspace).settings.data.train
+    split.run(Workspace(folder))
+    before = {name: part(folder, name) for name in ("train", "valid", "test")}
+    first, second = before["train"].loc[0, ["text_a", "text_b"]]
+    rows = [("甲", "乙"), ("丙", first), (first, second), ("丁", "戊"), ("丁", "己"), ("戊", "庚")]
+    table = pd.DataFrame(rows, columns=["text_a", "text_b"]).assign(id=list("abcdef"))
+    with (folder / "review.xlsx").open("wb") as file:
+        write_review(file, table.assign(reason=[DRAWN] * 4 + ["unsure"] * 2), "1 or 0", ())
+    fill_in(folder / "review.xlsx", [1] * len(rows))
+    later = pd.DataFrame([("乙", "甲", 0), ("甲", second, 0)], columns=["q1", "q2", "label"])
+    later.to_csv(folder / "later.csv", index=False)
+
+    edit_params(folder, data={"train": [old, "review.xlsx"]})
+    split.run(Workspace(folder))
+    assert part(folder, "reviewed")["id"].tolist() == ["a", "b"]
+    assert part(folder, "train")["id"][-4:].tolist() == list("cdef")
+    edit_params(folder, data={"train": [old, "review.xlsx", "later.csv"]})
+    split.run(Workspace(folder))
+    assert part(folder, "reviewed")[["text_a", "label"]].to_numpy().tolist() == [
+        ["丙", 1],
+        ["乙", 0],
+    ]
+    assert not {"甲", "乙", "丙"} & questions(part(folder, "train"))
+    assert all(part(folder, name).equals(before[name]) for name in ("valid", "test"))
+
+
+def test_a_gain_on_new_data_is_shown_apart_and_reaches_the_gate(released_workspace, capsys):
+    """In the new department, one word decides the label, and the old model cannot know it."""
+    folder, generator = released_workspace, random.Random(0)
+    old = Workspace(folder).settings.data.train
+
+    def noise():
+        return "".join(chr(generator.randrange(0x5000, 0x5200)) for _ in range(4))
+
+    rows = [(f"报销{noise()}", generator.choice(["照旧", "另外"]) + noise()) for _ in range(300)]
+    pd.DataFrame(rows, columns=["q1", "q2"]).to_csv(folder / "new.csv", index=False)
+    edit_params(folder, train={"candidates": {"boosted_trees": {"trees": 60}}})
+    workspace, model = prepare_data(folder), pairflow.load(workspace=folder)
+    review = prepare_review(workspace, model, [str(folder / "new.csv")], new=200, suspects=0)
+    fill_in(review.path, review.new["text_b"].str.startswith("照旧").astype(int))
+    edit_params(folder, data={"train": [old, str(review.path)]})
+    train_here(prepare_data(folder))
+    show_leaderboard(workspace)
+
+    (entry,) = json.loads((folder / "reports/leaderboard.json").read_bytes())
+    assert (entry["pairs"]["valid"], entry["pairs"]["reviewed"]) == (142, 60)
+    assert entry["reviewed"]["f1"] > 0.9
+    figure, (shown, said) = f"{entry['reviewed']['f1']:.3f}", capsys.readouterr()
+    assert "reviewed f1" in shown and f"from reviews, boosted_trees has f1 {figure}" in shown
+    assert "in place of version 1" in said and f"reviewed: f1 {figure} against" in said
+    assert f"60 对复核样本上，新模型的成绩（F1 值）为 {figure}" in words_of(folder)
+    set_language(folder, "en")
+    assert f"On 60 reviewed pairs of new data, its F1 was {figure}" in words_of(folder)
 
 
 def test_refusals_leave_files_alone(trained, champion, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,6 +11,7 @@ from pairflow.cli.context import JsonOption, open_workspace, print_json
 from pairflow.cli.tables import print_table
 
 if TYPE_CHECKING:
+    from pairflow.evaluation.leaderboard import Entry
     from pairflow.workspace import Workspace
 
 
@@ -48,3 +50,33 @@ def show_leaderboard(workspace: Workspace) -> None:
     print(f"* best by validation {metric}   ≈ within noise of it   pairs/s is for one core")
     for name, cause in read_failures(workspace).items():
         print(f"{name} failed: {cause}")
+    print("", *_how_sure(entries), sep="\n")
+
+
+def _how_sure(entries: list[Entry]) -> Iterator[str]:
+    from pairflow.evaluation.leaderboard import FEW_PAIRS, UNTRAINED
+
+    best, metric = entries[0], entries[0].selected_by
+    parts = {"valid": "validation pairs", "reviewed": "held-out pairs from reviews"}
+    for part, words in parts.items():
+        if part in best.pairs and metric in best.intervals[part]:
+            low, high = best.intervals[part][metric]
+            yield (
+                f"On {best.pairs[part]:,} {words}, {best.name} has {metric} "
+                f"{getattr(best, part)[metric]:.3f}. "
+                f"The true figure is probably between {low:.3f} and {high:.3f} (95% interval)."
+            )
+    if best.pairs.get("valid", FEW_PAIRS) < FEW_PAIRS:
+        yield (
+            f"Warning: with fewer than {FEW_PAIRS} validation pairs the figures are rough, "
+            "and the winner may have won by luck. Label more pairs."
+        )
+    untrained = next((entry for entry in entries if entry.architecture == UNTRAINED), None)
+    if untrained is best:
+        yield "No trained candidate beats the untrained encoder. Label more pairs."
+    elif untrained:
+        verdict = "does not clearly beat" if untrained.within_noise else "clearly beats"
+        yield (
+            f"{best.name} {verdict} the untrained encoder: "
+            f"validation {metric} {best.valid[metric]:.3f} against {untrained.valid[metric]:.3f}."
+        )

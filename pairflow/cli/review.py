@@ -52,6 +52,8 @@ def review(
     training = [*workspace.settings.data.files("train"), entry.as_posix()]
     print(
         f"Wrote {made.path}: {len(made.new):,} new pairs and {len(made.suspects):,} suspect labels."
+        f"\nOf the new pairs, {sum(made.new.get('drawn', [])):,} are drawn at random. They will "
+        "measure models on the new data, and not be trained on."
         "\nFill in as much of the label column as you can, then train with this in params.yaml:"
         f"\n  data:\n    train: {json.dumps(training, ensure_ascii=False)}"
     )

@@ -7,7 +7,14 @@ from pydantic import BaseModel
 
 from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
+from pairflow.pair_tasks.task import Task
+from pairflow.settings.candidates import TrainSettings
 from pairflow.workspace import Workspace
+
+UNTRAINED = "untrained_encoder"
+"""The architecture that shows what a pretrained encoder does without the user's labels."""
+FEW_PAIRS = 300
+"""On fewer validation pairs, the choice of a winner and of its threshold is largely luck."""
 
 
 class Result(BaseModel):
@@ -37,10 +44,24 @@ class Entry(Result):
     """A row of the leaderboard."""
 
     task: str
+    reviewed: dict[str, float] = {}
+    """The figures on the held-out reviewed pairs, if there are any."""
+    pairs: dict[str, int] = {}
+    """The size of each held-out part."""
     intervals: dict[str, dict[str, tuple[float, float]]]
     """For each held-out part and headline metric, the 95% interval."""
     within_noise: bool
     """Of the winner."""
+
+
+def best_first(results: list[Result], settings: TrainSettings, task: type[Task]) -> list[Result]:
+    """Any that are too slow to win come last."""
+
+    def merit(result: Result) -> tuple[bool, float, float]:
+        fast_enough = result.pairs_per_second >= settings.min_pairs_per_second
+        return fast_enough, result.valid[result.selected_by], result.valid[task.watched]
+
+    return sorted(results, key=merit, reverse=True)
 
 
 def read_entries(workspace: Workspace) -> list[Entry]:

@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.errors import InputError, PairflowError
-from pairflow.evaluation.leaderboard import read_failures, read_leaderboard
+from pairflow.evaluation.leaderboard import FEW_PAIRS, UNTRAINED, read_failures, read_leaderboard
 from pairflow.metrics.measures import precision_recall
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.report import validation
@@ -69,6 +69,8 @@ def _contents(workspace: Workspace) -> dict[str, Any]:
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "entries": entries,
         "best": best,
+        "untrained": next((each for each in entries if each["architecture"] == UNTRAINED), None),
+        "few_pairs": len(pairs) < FEW_PAIRS,
         "task": task,
         "standing": standing,
         "trivial": validation.trivial_figures(pairs, task),

@@ -43,13 +43,13 @@ def read_standing(workspace: Workspace, best: dict[str, Any]) -> Standing:
     winner = next((each for each in versions if each.digest == digest), None)
     champion = next((each for each in versions if "champion" in each.aliases), None)
     offers = [e for e in history if winner and (e.alias, e.version) == ("champion", winner.number)]
-    standing = Standing("not_offered", bundle if digest else None, winner, champion)
+    event = offers[-1] if offers else None
+    standing = Standing("not_offered", bundle if digest else None, winner, champion, event)
     if winner and winner == champion:
         return replace(standing, outcome="in_use")
-    if not offers:
+    if not event:
         return standing
-    refused = offers[-1].action == "refused"
-    return replace(standing, outcome="refused" if refused else "replaced", event=offers[-1])
+    return replace(standing, outcome="refused" if event.action == "refused" else "replaced")
 
 
 def _digest_if_winner(bundle: Path, best: dict[str, Any]) -> str | None:

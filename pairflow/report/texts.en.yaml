@@ -8,14 +8,25 @@ not_offered: "<b>The model on this page is not in use.</b> It is {name}, the bes
 unknown: "<b>Which model is in use is not known, since the registry of models could not be read.</b> This page describes {name}, the best of the last training run."
 champion: "In use: <b>{name}, version {version}</b>. The figures below are not that model's."
 comparison: "On {pairs:,} pairs that neither had learned from, its {metric} was {new:.3f}, against {present:.3f} for the model in use then."
+reviewed_comparison: "On {pairs:,} reviewed pairs of new data, its {metric} was {new:.3f}, against {present:.3f}."
 reason: "The recorded reason: {reason}."
 reason it is worse: it is worse
+reason it is no worse: it is no worse
+reason it is clearly worse on the reviewed pairs: it is clearly worse on the new data
+reason it is clearly better on the reviewed pairs, and otherwise within noise: it is clearly better on the new data, and its loss on the old could be luck
 reason it was rolled back before: somebody took it out of use before
 promote: "To use it anyway, run <code>pairflow models promote {version}</code>."
 in_words: "Of the {part} pairs that mean the same, it finds <b>{recall:.0%}</b>. When it calls a pair the same, it is right <b>{precision:.0%}</b> of the time."
 ahead: "<b>It clearly beats a trivial answer</b>, which never reads the questions: its validation {metric} is {model:.3f}, against {trivial:.3f}."
 unsure: "<b>It does not clearly beat a trivial answer</b>, which never reads the questions. Its validation {metric} is {model:.3f} against {trivial:.3f}, a lead that could be luck. Label more pairs."
 behind: "<b>It does not beat a trivial answer</b>, which never reads the questions: its validation {metric} is {model:.3f}, against {trivial:.3f}. Check the labels, and label more pairs."
+untrained beaten: "<b>It clearly beats the untrained encoder</b>, a ready-made model that has not learned from your pairs: its validation {metric} is {model:.3f}, against {untrained:.3f}."
+untrained close: "<b>It does not clearly beat the untrained encoder</b>, a ready-made model that has not learned from your pairs: its validation {metric} is {model:.3f}, against {untrained:.3f}. Label more pairs."
+untrained won: "<b>No trained candidate beats the untrained encoder</b>, a ready-made model that has not learned from your pairs. Label more pairs."
+few_pairs: "<b>The figures are rough</b>, since they rest on only {count:,} validation pairs. Label more pairs."
+reviewed_note: >-
+  The {count:,} reviewed pairs were drawn at random from the new data that you reviewed, and the model did
+  not learn from them. They show how it does on that data. The other columns are for the earlier data.
 trivial_note:
   match: The trivial answer is always “same” or always “different”, whichever does better on that measure.
   rank: The trivial answer puts the answers in a random order, and calls them all right or all wrong.
@@ -29,6 +40,7 @@ measure: measure
 trivial: trivial answer
 valid: validation
 test: test
+reviewed: reviewed
 pairs: "{count:,} pairs"
 score: score
 label: your label
@@ -171,6 +183,7 @@ epoch: passes over the data
 
 section data: Data checks
 split: "Pairs: {train:,} to learn from, {valid:,} for validation and {test:,} for the test."
+split_reviewed: "Another {count:,}, from reviews, are kept to measure models on new data."
 left_out: "{count:,} are left out, since their two questions fell in different sets."
 setting: setting
 rows: rows

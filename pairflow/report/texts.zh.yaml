@@ -8,14 +8,23 @@ not_offered: "<b>本页的模型没有启用。</b>它是 {name}，最近一次�
 unknown: "<b>无法读取模型库，所以不知道正在使用哪个模型。</b>本页介绍的是 {name}，最近一次训练中最好的一个。"
 champion: "正在使用：<b>{name}，版本 {version}</b>。下面的成绩不是这个模型的。"
 comparison: "在两个模型都没学过的 {pairs:,} 对问题上，新模型的成绩（{metric}）为 {new:.3f}，当时在用的模型为 {present:.3f}。"
+reviewed_comparison: "在新数据的 {pairs:,} 对复核样本上，新模型的成绩（{metric}）为 {new:.3f}，当时在用的模型为 {present:.3f}。"
 reason: "记录的原因：{reason}。"
 reason it is worse: 它的效果更差
+reason it is no worse: 它的效果不比原来的差
+reason it is clearly worse on the reviewed pairs: 它在新数据上明显更差
+reason it is clearly better on the reviewed pairs, and otherwise within noise: 它在新数据上明显更好，在原有数据上的差距可能只是运气
 reason it was rolled back before: 它以前被人撤下过
 promote: "如果仍要启用它，请运行 <code>pairflow models promote {version}</code>。"
 in_words: "在{part}里，意思相同的问题对，它能找出 <b>{recall:.0%}</b>；它判为相同的，有 <b>{precision:.0%}</b> 确实相同。"
 ahead: "<b>它明显好于不看问题的“盲答”</b>：在验证集上，{metric}为 {model:.3f}，盲答为 {trivial:.3f}。"
 unsure: "<b>它没有明显好于不看问题的“盲答”。</b>在验证集上，{metric}为 {model:.3f}，盲答为 {trivial:.3f}，这点差距可能只是运气。请多标注一些数据。"
 behind: "<b>它没有好于不看问题的“盲答”</b>：在验证集上，{metric}为 {model:.3f}，盲答为 {trivial:.3f}。请检查标注，并多标注一些数据。"
+untrained beaten: "<b>它明显好于未经训练的编码器</b>（没有学过你的数据的现成模型）：在验证集上，{metric}为 {model:.3f}，编码器为 {untrained:.3f}。"
+untrained close: "<b>它没有明显好于未经训练的编码器</b>（没有学过你的数据的现成模型）：在验证集上，{metric}为 {model:.3f}，编码器为 {untrained:.3f}。请多标注一些数据。"
+untrained won: "<b>训练出的候选都没有好于未经训练的编码器</b>（没有学过你的数据的现成模型）。请多标注一些数据。"
+few_pairs: "<b>这些成绩只是粗略的估计</b>，因为验证集只有 {count:,} 对。请多标注一些数据。"
+reviewed_note: "复核样本有 {count:,} 对，是从你复核过的新数据里随机抽出的，模型没有学过，反映它在新数据上的表现。其他各列反映的是原有数据。"
 trivial_note:
   match: 盲答是指一律答“相同”或一律答“不同”，每项指标取其中较好的一种。
   rank: 盲答是指把答案随机排序，并且一律判为正确或一律判为错误。
@@ -26,6 +35,7 @@ measure: 指标
 trivial: 盲答
 valid: 验证集
 test: 测试集
+reviewed: 复核样本
 pairs: "{count:,} 对"
 score: 分数
 label: 你的标注
@@ -156,6 +166,7 @@ epoch: 训练轮数
 
 section data: 数据检查
 split: "训练集 {train:,} 对，验证集 {valid:,} 对，测试集 {test:,} 对。"
+split_reviewed: "复核样本 {count:,} 对，用来衡量模型在新数据上的表现。"
 left_out: "另有 {count:,} 对没有使用，因为两个问题分在了不同的集合里。"
 setting: 设置项
 rows: 行数

@@ -4,8 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from pairflow.evaluation.leaderboard import Result, best_first
 from pairflow.metrics.calibration import steady_threshold
 from pairflow.metrics.measures import confusion, measure_binary
+from pairflow.pair_tasks.catalog import task_named
 from pairflow.settings.candidates import TrainSettings
 
 _LEVELS = [percent / 100 for percent in range(1, 101)]
@@ -43,10 +45,13 @@ def _rival(
     """Training ranks the candidates anew at their new thresholds, so another may come first."""
     if (metric := entries[0]["selected_by"]) not in _FIGURES:
         return None
-    fast_enough = [e for e in entries[1:] if e["pairs_per_second"] >= goal.min_pairs_per_second]
-    outcomes = [stop, *(_outcome_for(pairs, entry["name"], goal) for entry in fast_enough)]
-    tie_breaks = {entry["name"]: entry["valid"]["auc"] for entry in entries}
-    first = max(outcomes, key=lambda outcome: (outcome[metric], tie_breaks[outcome["name"]]))
+    outcomes = {e["name"]: _outcome_for(pairs, e["name"], goal) for e in entries[1:]}
+    outcomes[stop["name"]] = stop
+    results = [
+        Result(**entry | {"valid": entry["valid"] | {metric: outcomes[entry["name"]][metric]}})
+        for entry in entries
+    ]
+    first = outcomes[best_first(results, goal, task_named(entries[0]["task"]))[0].name]
     return None if first is stop else first
 
 

@@ -15,6 +15,8 @@ PARTS = ("train", "valid", "test")
 TRAIN, VALID, TEST, LEFT_OUT, UNPLACED = 0, 1, 2, -1, -2
 STANDARD = 3
 """In place of a part, for a standard question: it may occur in all of them."""
+REVIEWED = 4
+"""The held-out share of the reviews. Only the leaderboard and the gate see it."""
 
 
 def _no_parts() -> pd.Series:

@@ -16,7 +16,17 @@ from pairflow.pair_tasks.task import Task
 from pairflow.progress import say, say_passed_over
 from pairflow.registry.versions import BUNDLES
 from pairflow.splitting.divide import split_pairs
-from pairflow.splitting.ledger import LEFT_OUT, PARTS, STANDARD, TRAIN, VALID, Ledger, is_skewed
+from pairflow.splitting.ledger import (
+    LEFT_OUT,
+    PARTS,
+    REVIEWED,
+    STANDARD,
+    TRAIN,
+    VALID,
+    Ledger,
+    is_skewed,
+)
+from pairflow.splitting.reviews import place_reviews, read_review
 from pairflow.storage.files import fingerprint, fresh_folder, write_json
 from pairflow.text.pairs import TextPairs, number_texts
 from pairflow.text.sequences import hash_texts
@@ -31,7 +41,7 @@ def run(workspace: Workspace) -> None:
     files = {part: named for part in PARTS if (named := settings.data.files(part))}
     task = task_named(settings.task)
     read = _read_files(files, workspace, task)
-    overlay = partial(_overlay, symmetric=task.symmetric)
+    overlay = partial(_overlay, task=task)
     given = {part: reduce(overlay, map(read.__getitem__, files[part])) for part in files}
     given = _respell(given, task)
     findings = check_pairs(given, task)
@@ -40,7 +50,11 @@ def run(workspace: Workspace) -> None:
     for part, labelled in given.items():
         _require_variety(task, labelled.pairs, part, files[part][0], "Check its label column.")
 
-    reviews = [read[file].pairs for file in files["train"][1:] if read[file].layout.is_review]
+    reviews = [
+        read_review(workspace.locate(file), task.label_kind)
+        for file in files["train"][1:]
+        if read[file].layout.is_review
+    ]
     pairs = given["train"].pairs
     parts, ledger = _divide(pairs, reviews, workspace, task)
     tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
@@ -53,6 +67,9 @@ def run(workspace: Workspace) -> None:
         if len(table):
             _check_foreign_labels(task.fit(tables["train"]["label"]), table["label"], part)
             table.to_parquet(workspace.artifacts.split_part(part), index=False)
+    if len(reviewed := pairs[parts == REVIEWED]):
+        tables["reviewed"] = reviewed
+        reviewed.to_parquet(workspace.artifacts.split_part("reviewed"), index=False)
     hashes = {
         part: " ".join(fingerprint(workspace.locate(file)) for file in files[part])
         for part in files
@@ -88,13 +105,10 @@ def _read_files(
     return read
 
 
-def _overlay(earlier: Labelled, later: Labelled, symmetric: bool) -> Labelled:
+def _overlay(earlier: Labelled, later: Labelled, task: type[Task]) -> Labelled:
     """Both files' pairs. Where both have a pair, the later label holds."""
     pairs = pd.concat([earlier.pairs, later.pairs], ignore_index=True)
-    keys = TextPairs.prepare(
-        pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer()
-    ).hashes(symmetric=symmetric)
-    old, new = np.split(keys, [len(earlier.pairs)])
+    old, new = np.split(_pair_hashes(pairs, task), [len(earlier.pairs)])
     kept = pairs[np.append(~np.isin(old, new), np.ones(len(new), dtype=bool))]
     return Labelled(kept, pd.concat([earlier.rejects, later.rejects]), earlier.layout)
 
@@ -130,11 +144,24 @@ def _divide(
         labels = labels > labels.median() if task.label_kind == "grade" else labels
         if repair := is_skewed(ledger.look_up(hashes), labels):
             say("The earlier split was skewed, and is repaired. No trained pair is held out")
-    for review in reviews:  # chosen for being hard, they would skew a held-out part
-        new = np.setdiff1d(_question_hashes(review, task), ledger.parts.index)
-        ledger = replace(ledger, parts=ledger.with_parts(new, TRAIN))
+    held_out = np.zeros(len(pairs), dtype=bool)
+    if reviews:
+        rows = pd.concat(reviews)
+        keys, known = _pair_hashes(pairs, task), _pair_hashes(rows, task)
+        reviewed, drawn = np.isin(keys, known), np.isin(keys, known[rows["drawn"]])
+        held_out, ledger = place_reviews(hashes, reviewed, drawn, ledger)
     fractions, seed = _fractions(workspace), workspace.settings.seed
-    return split_pairs(hashes, fractions, seed, ledger, repair=repair)
+    parts, rest = np.full(len(pairs), REVIEWED), ~held_out
+    parts[rest], ledger = split_pairs(hashes[rest], fractions, seed, ledger, repair=repair)
+    return parts, ledger
+
+
+def _prepare(pairs: pd.DataFrame) -> TextPairs:
+    return TextPairs.prepare(pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer())
+
+
+def _pair_hashes(pairs: pd.DataFrame, task: type[Task]) -> np.ndarray:
+    return _prepare(pairs).hashes(symmetric=task.symmetric)
 
 
 def _question_hashes(pairs: pd.DataFrame, task: type[Task]) -> np.ndarray:
@@ -150,8 +177,7 @@ def _drop_unusable(
     placed, fractions = ledger.look_up(hashes), _fractions(workspace)
     valid = pairs[(placed == VALID).all(axis=1)]
     if fractions[0] and task.shortfall(valid, _FEWEST_OF_A_LABEL["valid"]):
-        both = TextPairs.prepare(pairs["text_a"].tolist(), pairs["text_b"].tolist(), Tokenizer())
-        seen = seen_by(list(workspace.registry.glob(f"{BUNDLES}/*")), both)
+        seen = seen_by(list(workspace.registry.glob(f"{BUNDLES}/*")), _prepare(pairs))
         others = Ledger(ledger.parts[~ledger.parts.index.isin(hashes.ravel())])
         return Ledger(others.with_parts(np.unique(hashes[seen]), TRAIN))
     if (placed > TRAIN).all(axis=1).mean() > 2 * sum(fractions) + 0.1:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from pairflow.bundles.manifest import CorruptBundleError, Manifest
 from pairflow.bundles.seen_pairs import cross_fitted, seen_by
@@ -16,8 +17,9 @@ from pairflow.registry.history import Event
 from pairflow.registry.registry import Registry, open_registry
 from pairflow.registry.versions import ALIASES, Version
 from pairflow.scoring.scorer import Scorer
-from pairflow.tasks.parts import read_pairs, read_table
+from pairflow.tasks.parts import read_task, read_tokenizer
 from pairflow.tasks.training.package import measure_speed
+from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
 
 _FIGURES = {"threshold", "train_seconds", "pairs_per_second", "false_positives", "false_negatives"}
@@ -45,7 +47,7 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
                 registry.register(bundle)  # mends its copy, should that be corrupt
         for alias, result in winners.items():
             version = registry.register(bundles[result.name], runs[result.name])
-            title, outcome = _challenge(workspace, registry, alias, version)
+            title, outcome = _challenge(workspace, registry, alias, version, result)
             say(outcome)
             if title:
                 notify(workspace, title, outcome)
@@ -55,14 +57,14 @@ def register_winners(workspace: Workspace, ranked: list[Result]) -> None:
 
 
 def _challenge(
-    workspace: Workspace, registry: Registry, alias: str, new: Version
+    workspace: Workspace, registry: Registry, alias: str, new: Version, result: Result
 ) -> tuple[str | None, str]:
     """Returns what happened, in words: a title if it is news, and the whole of it."""
     name = f"{new.candidate}, version {new.number}"
     if alias in new.aliases:
         return None, f"{alias} is still {name}"
     present = registry.holder(alias)
-    decision = _decide(workspace, registry, alias, new, present)
+    decision = _decide(workspace, registry, alias, new, result)
     event = Event(
         action="promoted" if decision.promote else "refused",
         alias=alias,
@@ -88,9 +90,9 @@ def _challenge(
 
 
 def _decide(
-    workspace: Workspace, registry: Registry, alias: str, new: Version, present: Version | None
+    workspace: Workspace, registry: Registry, alias: str, new: Version, result: Result
 ) -> Decision:
-    if not present:
+    if not (present := registry.holder(alias)):
         return Decision(promote=True, reason="it is the first")
     if any(
         (event.action, event.alias, event.previous) == ("rolled back", alias, new.number)
@@ -102,35 +104,37 @@ def _decide(
         Manifest.verify(present_folder)
     except CorruptBundleError:
         return Decision(promote=True, reason="the present model's bundle is corrupt")
-    return compare_bundles(
-        workspace, registry.bundle_folder(new), present_folder, check_speed=alias == "champion"
-    )
+    return compare_with(workspace, result, present_folder, check_speed=alias == "champion")
 
 
-def compare_bundles(
-    workspace: Workspace, new: Path, present: Path, *, check_speed: bool
+def compare_with(
+    workspace: Workspace, new: Result, present: Path, *, check_speed: bool
 ) -> Decision:
+    """Only the present model is run: the new one's scores are among the artifacts."""
     artifacts, settings = workspace.artifacts, workspace.settings
-    scorers = {bundle: Scorer.load(bundle, workspace.folder) for bundle in (new, present)}
-    if (task := scorers[present].task.name) != scorers[new].task.name:
-        reason = f"the present model is for another task, {task}, whose scores have another form"
+    task, scorer = read_task(artifacts), Scorer.load(present, workspace.folder)
+    if (other := scorer.task.name) != task.name:
+        reason = f"the present model is for another task, {other}, whose scores have another form"
         return Decision(promote=False, reason=reason)
-    valid = read_pairs(artifacts, "valid")
-    unseen = np.flatnonzero(~seen_by([new, present], valid) & valid.filled)
-    table = read_table(artifacts, "valid").iloc[unseen]
 
-    def predict(folder: Path) -> Predictions:
-        scorer, bundle = scorers[folder], scorers[folder].bundle
-        plain = scorer.predict_labelled(
-            table, Progress(f"gate, {bundle.manifest.name}", "pairs").watch
-        )
-        return cross_fitted(plain, valid.take(unseen), folder, bundle.calibration)
+    def predict(part: str) -> tuple[Predictions, Predictions]:
+        table = pd.read_parquet(artifacts.split_part(part))
+        first, second = table["text_a"].tolist(), table["text_b"].tolist()
+        pairs = TextPairs.prepare(first, second, read_tokenizer(artifacts))
+        seen = seen_by([artifacts.bundle(new.name), present], pairs)
+        unseen = np.flatnonzero(~seen & pairs.filled)
+        scores = np.load(artifacts.scores(new.name, part))
+        ours = Predictions(task, task.targets(table["label"]), pairs.a, scores, new.threshold)
+        progress = Progress(f"gate, {scorer.bundle.manifest.name}", "pairs")
+        theirs = scorer.predict_labelled(table.iloc[unseen], progress.watch)
+        calibration = scorer.bundle.calibration
+        return ours.take(unseen), cross_fitted(theirs, pairs.take(unseen), present, calibration)
 
     least_speed = settings.train.min_pairs_per_second if check_speed else 0
     return decide(
-        predict(new),
-        predict(present),
+        *predict("valid"),
         settings.train,
+        reviewed=predict("reviewed") if artifacts.split_part("reviewed").exists() else None,
         tolerance=settings.registry.tolerance,
         present_too_slow=bool(least_speed) and measure_speed(present, artifacts) < least_speed,
     )
