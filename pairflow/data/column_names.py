@@ -34,6 +34,49 @@ QUESTION = [
 ]
 ANY_TEXT = "(?:{})".format("|".join(pattern.pattern for pattern in FIRST_TEXT + SECOND_TEXT))
 TEXTS = {1: [QUESTION], 2: [FIRST_TEXT, SECOND_TEXT]}
+
+# The columns of an FAQ.
+_WORDING = "问题?|問題?|问法|問法|问句|問句|句子?|说法|說法|语料|語料"
+_WORDING_IN_ENGLISH = (
+    "(?:question|wording|phrasing|phrase|sentence|utterance|text|q)s?|query|queries"
+)
+_COUNT = "(?:[0-9]+|[一二三四五六七八九十]+|列表|list)?"
+STANDARD = [
+    re.compile(
+        f"(?:标准|標準|主|知识|知識|常见|faq)(?:{_WORDING})|知识点|知识标题"
+        "|(?:standard|std|canonical|main|primary|faq)(?:question|query|q)"
+    )
+]
+SIMILAR = re.compile(
+    f"(?:(?:相似|相近|类似|類似|扩展|擴展|扩写|其他|其它|更多|同义|同義|近义|泛化|变体)(?:{_WORDING})"
+    f"|(?:similar|alt|alternate|alternative|other|extra|extended|example|sample|training)"
+    f"(?:{_WORDING_IN_ENGLISH})|similars?|alternatives?|aliases|synonyms"
+    f"|(?:paraphrase|variant|variation|example|pattern|wording|phrasing)s?|utterances"
+    f"|例句|示例|语料|語料|说法){_COUNT}"
+    "|(?:question|q|utterance|问题|問題|问法|問法|问句)(?:[0-9]+|[一二三四五六七八九十]+)"
+)
+UTTERANCE = re.compile("text|sentence|utterance|query|句子|文本|问法|問法|用户(?:问法|说法)")
+ASKED = re.compile(f"{QUESTION[0].pattern}|(?:user|customer)(?:question|query)")
+FAQ_QUESTION = [
+    ASKED,
+    re.compile("q|title|标题|標題|提问|问"),
+    UTTERANCE,
+]
+NUMBERED = [FIRST_TEXT[0], SECOND_TEXT[0]]
+ANSWER = [
+    re.compile(
+        "(?:标准|標準|参考|默认|客服|机器人|文本|问题)?(?:答案|回答|回复|回覆|答复|解答)(?:内容)?[0-9]*"
+        "|(?:standard|faq|bot|default)?(?:answer|response|reply|solution)s?(?:text)?[0-9]*"
+    ),
+    re.compile("a|答|content|body|内容|正文"),
+]
+INTENT = [re.compile("intents?(?:name|label)?|label(?:text|name)|entry|意[图圖](?:名称?|名稱)?")]
+TOPIC = [
+    re.compile("label|tag|intentid|标签|標籤"),
+    re.compile("category|class|topic|类别|類別|分类|分類|类目"),
+]
+IN_FAQ = [*STANDARD, *FAQ_QUESTION, *QUESTION, SIMILAR, *NUMBERED, ANSWER[0]]
+
 LABEL = [
     re.compile(
         "(?:gold)?labels?|is(?:duplicate|dup|same|similar|match|paraphrase)"

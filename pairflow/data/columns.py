@@ -18,6 +18,9 @@ class Columns(NamedTuple):
     texts: list[int]
     id: int | None = None
     label: int | None = None
+    entry: int | None = None
+    """In an FAQ, the intent's name."""
+    answers: tuple[int, ...] = ()
 
 
 @dataclass
@@ -57,7 +60,7 @@ class ColumnFinder:
         if not found and wanted.isdecimal() and 0 <= (index := int(wanted) - 1) < len(self.cells):
             return index if binds or (self._kinds[index] is Kind.TEXT) == is_text else None
         if len(found) > 1 or (binds and not found):
-            option = self.reading.text_option if is_text else self.reading.settings.option(setting)
+            option = self.reading.text_option if is_text else self.reading.option(setting)
             raise self._refusal(
                 f"there is {'more than one' if found else 'no'} column {wanted!r}. Check {option}.",
                 NoLabelsError if setting == "label_column" and not found else InputError,

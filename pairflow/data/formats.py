@@ -15,7 +15,7 @@ from pairflow.data.delimited import delimited_table
 from pairflow.data.json_records import json_table
 from pairflow.data.limits import MAX_LINE_CHARACTERS
 from pairflow.data.lines import decode, detect_encoding, open_unpacked, peek
-from pairflow.data.table import Reading, Table, cell_text
+from pairflow.data.table import Reading, Table, faq_cell_text
 from pairflow.storage.files import scratch_file
 
 _HEAD_CHARACTERS = 1 << 17
@@ -83,6 +83,10 @@ def _parquet_table(file: IO[bytes], reading: Reading) -> Table:
     damage = (pa.ArrowException, OSError, UnicodeDecodeError)
     refusal = reading.refusal("the Parquet file is cut short or damaged. Copy or export it again.")
 
+    def is_read(kind: Any) -> bool:
+        is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+        return not pa.types.is_nested(kind) or (is_list and bool(reading.faq))
+
     def rows() -> Iterator[list[str]]:
         try:
             for batch in parquet.iter_batches(batch_size=512, columns=names, use_threads=False):
@@ -93,7 +97,7 @@ def _parquet_table(file: IO[bytes], reading: Reading) -> Table:
     try:
         # Without these two, pyarrow holds whole row groups in memory.
         parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
-        names = [field.name for field in parquet.schema_arrow if not pa.types.is_nested(field.type)]
+        names = [field.name for field in parquet.schema_arrow if is_read(field.type)]
     except damage:
         raise refusal from None
     count = parquet.metadata.num_rows
@@ -107,4 +111,4 @@ def _parquet_cells(column: Any) -> list[str]:
     if not pa.types.is_floating(column.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return [cell or "" for cell in column.cast(pa.large_string()).to_pylist()]
-    return [cell_text(cell) for cell in column.to_pylist()]
+    return [faq_cell_text(cell) for cell in column.to_pylist()]

@@ -8,7 +8,7 @@ import pandas as pd
 from pairflow.data.kept import NOTHING, Keep
 from pairflow.data.layout import find_layout
 from pairflow.data.limits import MAX_TEXT_CHARACTERS
-from pairflow.data.table import SAMPLE_ROWS, Reading, Table, cell_text
+from pairflow.data.table import SAMPLE_ROWS, Reading, Table, cell_text, faq_cell_text
 from pairflow.errors import InputError
 from pairflow.settings.reading import ReadSettings
 
@@ -23,10 +23,11 @@ def location_of(given: object, role: str) -> str:
     return fspath(given)
 
 
-def frame_table(frame: pd.DataFrame, texts: int = 2) -> Table:
+def frame_table(frame: pd.DataFrame, texts: int = 2, is_faq: bool = False) -> Table:
     names = ["" if isinstance(name, int) else str(name) for name in frame.columns]
     parts = (frame.iloc[at : at + SAMPLE_ROWS] for at in range(0, len(frame), SAMPLE_ROWS))
-    rows = (list(map(cell_text, row)) for part in parts for row in part.to_numpy(object).tolist())
+    text = faq_cell_text if is_faq else cell_text
+    rows = (list(map(text, row)) for part in parts for row in part.to_numpy(object).tolist())
     return Table(
         "DataFrame", enumerate(rows, 1), names if any(names) or len(names) == texts else []
     )
@@ -55,9 +56,7 @@ def frame_of_questions(
     keep: Keep = NOTHING,
 ) -> pd.DataFrame:
     if not isinstance(questions, pd.DataFrame):
-        rows = _from_lists(
-            {"question": _listed(questions, "questions, such as [text, text]")}, keep
-        )
+        rows = _from_lists({"question": listed(questions, "questions, such as [text, text]")}, keep)
     elif keep or not {"id", "question", "error"} <= set(questions.columns):
         rows = _from_frame(questions, ["question"], settings, keep, column)
     else:  # the reader's own
@@ -68,8 +67,18 @@ def frame_of_questions(
     return rows.assign(error=rows["error"].mask(is_blank, "the question is blank"))
 
 
+def columns_of_questions(questions: list[str]) -> dict[str, list]:
+    """What `frame_of_questions` gives for plain texts, without the milliseconds of pandas."""
+    texts = [text.encode(errors="replace").decode() for text in questions]
+    return {
+        "id": [str(number) for number in range(1, len(texts) + 1)],
+        "question": texts,
+        "error": [_TOO_LONG if len(text) > MAX_TEXT_CHARACTERS else None for text in texts],
+    }
+
+
 def _tuples(given: Iterable, form: str) -> list:
-    items, size = _listed(given, f"pairs, such as [{form}]"), form.count(",") + 1
+    items, size = listed(given, f"pairs, such as [{form}]"), form.count(",") + 1
     for number, item in enumerate(items, 1):
         if (
             isinstance(item, str | bytes | dict)
@@ -80,10 +89,16 @@ def _tuples(given: Iterable, form: str) -> list:
     return items
 
 
-def _listed(items: Iterable, what: str) -> list:
+def listed(items: Iterable, what: str) -> list:
     if isinstance(items, str | bytes | Mapping | PathLike) or not isinstance(items, Iterable):
         raise InputError(f"Give a DataFrame or a list of {what}, not {type(items).__name__}.")
     return list(items)
+
+
+def require_texts(values: list) -> None:
+    for kind in set(map(type, values)):
+        if issubclass(kind, Iterable) and not issubclass(kind, str | bytes):
+            raise InputError(f"Each question must be a text, not {kind.__name__}.")
 
 
 def _from_frame(
@@ -113,9 +128,8 @@ def _from_lists(given: dict[str, list], keep: Keep) -> pd.DataFrame:
 
 
 def _frame(ids: list, given: dict[str, list]) -> pd.DataFrame:
-    for kind in {kind for values in given.values() for kind in set(map(type, values))}:
-        if issubclass(kind, Iterable) and not issubclass(kind, str | bytes):
-            raise InputError(f"Each question must be a text, not {kind.__name__}.")
+    for given_texts in given.values():
+        require_texts(given_texts)
     texts = {role: list(map(cell_text, values)) for role, values in given.items()}
     longest = map(max, *(map(len, each) for each in [*texts.values()] * 2))
     errors = [_TOO_LONG if size > MAX_TEXT_CHARACTERS else None for size in longest]

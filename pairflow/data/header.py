@@ -92,6 +92,8 @@ def names_texts(cells: list[str], reading: Reading) -> bool:
     given = {name_key(name) for name in reading.text_columns if not name.strip().isdecimal()}
     if given and given <= set(map(name_key, cells)):
         return True
+    if reading.faq and columns_named(cells, usual.IN_FAQ if cells[1:] else usual.STANDARD):
+        return True
     return all(columns_named(cells, role) for role in usual.TEXTS[reading.texts])
 
 

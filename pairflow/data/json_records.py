@@ -10,7 +10,7 @@ from pairflow.data.column_names import ERROR, columns_named
 from pairflow.data.header import names_texts
 from pairflow.data.limits import MAX_COLUMNS, MAX_JSON_OBJECT_CHARACTERS, MAX_LINE_CHARACTERS
 from pairflow.data.lines import PADDING, numbered_lines
-from pairflow.data.table import Reading, Row, Table, cell_text
+from pairflow.data.table import Reading, Row, Table, cell_text, faq_cell_text
 from pairflow.errors import InputError
 
 # Numbers stay as they were written, so that a long id loses no digit. NaN is pandas' null.
@@ -53,7 +53,7 @@ def json_table(text: IO[str], head: list[str], reading: Reading) -> Table | None
             f"such as an error message. Check the export, or give {reading.text_option}.",
             note=f"Its keys are {names[:20]}.",
         )
-    return Table(kind, _rows(chain(first, records), names), names)
+    return Table(kind, _rows(chain(first, records), names, reading), names)
 
 
 def _parse(line: str) -> Any:
@@ -108,6 +108,8 @@ def _unwrap(document: dict[str, Any], reading: Reading, depth: int = 0) -> list[
     if records:
         return records[0]
     if all(isinstance(value, list) for value in values):
+        if reading.faq and not (names_texts(keys, reading) or reading.column):
+            return [{"intent": key, "question": each} for key in keys for each in document[key]]
         return [dict(zip(keys, row, strict=True)) for row in zip_longest(*values)]
     inner = [value for value in content if isinstance(value, dict)]
     if len(inner) == len(values) > 1:
@@ -120,10 +122,11 @@ def _unwrap(document: dict[str, Any], reading: Reading, depth: int = 0) -> list[
     return [document]
 
 
-def _rows(records: Records, names: list[str] | None) -> Iterator[Row]:
+def _rows(records: Records, names: list[str] | None, reading: Reading) -> Iterator[Row]:
+    text = faq_cell_text if reading.faq else cell_text
     for number, record in records:
         if isinstance(record, dict if names else list):
             values = map(record.get, names) if names else record  # type: ignore[union-attr]
-            yield number, [value if type(value) is str else cell_text(value) for value in values]
+            yield number, [value if type(value) is str else text(value) for value in values]
         else:
             yield number, "not valid JSON" if record is None else "not a record like the others"

@@ -78,19 +78,19 @@ def with_kept(results: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def names_apart(own: Sequence[str], results: Iterable[str]) -> list[str]:
-    """The user's names, with input_ before those that the results have too."""
+def names_apart(own: Sequence[str], results: Iterable[str], prefix: str = "input_") -> list[str]:
+    """The user's names, with the prefix before those that the results have too."""
     taken, names = {name.casefold() for name in results}, list[str]()
     for name in own:
-        names.append(_unused(f"input_{name}", [*own, *names]) if name.casefold() in taken else name)
+        names.append(_unused(prefix + name, [*own, *names]) if name.casefold() in taken else name)
     return names
 
 
 def _names(layout: Layout) -> list[str]:
     """A column that has no name is called after its role, or else its number."""
-    texts, id_column, label = layout.columns
-    roles = {id_column: "id", label: "label"}
-    roles |= zip(texts, ["text_a", "text_b"] if texts[1:] else ["question"], strict=True)
+    texts, id_column, label, *_ = layout.columns
+    roles, is_pairs = {id_column: "id", label: "label"}, layout.reading.texts == 2
+    roles |= zip(texts, ["text_a", "text_b"] if is_pairs else ["question"], strict=False)
     names = layout.body.names or [""] * len(layout.body.cells)
     return [name or roles.get(at, f"column_{at + 1}") for at, name in enumerate(names)]
 

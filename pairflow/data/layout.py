@@ -7,6 +7,7 @@ from itertools import chain
 
 from pairflow.data.cell_kinds import column_kind, fits
 from pairflow.data.columns import ColumnFinder, Columns
+from pairflow.data.faq_columns import FaqColumnFinder
 from pairflow.data.header import Body, find_body
 from pairflow.data.table import Reading, Row, Table
 from pairflow.errors import InputError
@@ -59,7 +60,8 @@ def find_layout(table: Table, reading: Reading) -> tuple[Layout, Iterator[Row]]:
     is_one = len(table.sheets) < 2
     bodies = [find_body(table.rows, reading, table.names)] if is_one else _sheets(table, reading)
     cells = next((body.cells for body in bodies if any(body.cells)), bodies[0].cells)
-    finder = ColumnFinder(reading, bodies[0].names, cells, bool(table.separator))
+    kind = FaqColumnFinder if reading.faq else ColumnFinder
+    finder = kind(reading, bodies[0].names, cells, bool(table.separator))
     columns = finder.find() if cells else Columns(list(range(reading.texts)))
     return Layout(reading, table, bodies[0], columns), chain(*(body.rows for body in bodies))
 

@@ -120,7 +120,7 @@ class Batches:
 
     def _fit_to_width(self, cells: list[str] | str) -> tuple[list[str], str | None]:
         """Pads or trims a row, and says so if its cells may have slipped into the wrong columns."""
-        width, last_text = self._width, max(self.layout.columns.texts)
+        width, last_text = self._width, max(self.layout.columns.texts[: self._reading.texts])
         if isinstance(cells, str):
             return [""] * width, cells
         fitted = (cells + [""] * width)[:width]
@@ -189,7 +189,7 @@ class Batches:
 
     def _text_faults(self, ids: pd.Series, *texts: pd.Series) -> Iterator[tuple[pd.Series, str]]:
         which = ["the first question", "the second question"] if texts[1:] else ["the question"]
-        places = zip(which, self.layout.columns.texts, texts, strict=True)
+        places = zip(which, self.layout.columns.texts, texts, strict=False)
         named = {f"{name} (column {at + 1})": column for name, at, column in places}
         if texts[1:]:
             yield (texts[0] == "") & (texts[1] == ""), "both questions are blank"

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pairflow.data.labels import LabelKind
@@ -20,6 +22,13 @@ _SAMPLE_CHARACTERS = 1_000_000
 Row = tuple[int, list[str] | str]
 
 
+class FaqColumns(NamedTuple):
+    """The names or numbers that the user gave."""
+
+    entry_column: str | None = None
+    wording_columns: tuple[str, ...] | None = None
+
+
 @dataclass(frozen=True)
 class Reading:
     """One source being read: what is wanted of it, and what has been passed over."""
@@ -32,6 +41,8 @@ class Reading:
     """In each row: 1 for a list of questions."""
     column: str | None = None
     """The name or number of such a list's column."""
+    faq: FaqColumns | None = None
+    """Set if that list is an FAQ, whose entries may have more wordings."""
     _passed: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -41,10 +52,17 @@ class Reading:
 
     @property
     def text_option(self) -> str:
-        return self.settings.option("text_columns" if self.texts == 2 else "column")
+        return self.option("text_columns" if self.texts == 2 else "column")
+
+    def option(self, setting: str) -> str:
+        """How the user can give it here."""
+        option = self.settings.option(setting)
+        is_argument = setting in FaqColumns._fields and not option.startswith("--")
+        return f"the argument faq_{setting}" if is_argument else option
 
     def binds(self, setting: str) -> bool:
         is_column = setting == "text_columns" and self.texts == 1
+        is_column |= setting in FaqColumns._fields
         return is_column or self.settings.binds(setting, labelled=self.labelled)
 
     def refusal(
@@ -97,6 +115,13 @@ def sample_rows(rows: Iterator[Row]) -> tuple[list[int], list[list[str]], Iterat
     sample = {line: cells for line, cells in taken if not isinstance(cells, str)}
     stripped = [[cell.strip(PADDING) for cell in cells] for cells in sample.values()]
     return list(sample), stripped, chain(taken, rows)
+
+
+def faq_cell_text(value: object) -> str:
+    """As `cell_text`, but a list, such as an entry's wordings, has an item on each line."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return "\n".join(filter(None, map(cell_text, value)))
+    return cell_text(value)
 
 
 def cell_text(value: object) -> str:
