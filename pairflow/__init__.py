@@ -25,7 +25,10 @@ for _name, _value in {
 
 
 def load(ref: str | int | Path = "champion", workspace: str | Path = ".") -> Model:
-    """The model named by an alias, a version number or an exported bundle's path."""
+    """The model named by an alias, a version number or an exported bundle's path.
+
+    `base` is the pretrained encoder as it comes, which needs no workspace.
+    """
     from pairflow.api import Model
 
     return Model.load(ref, workspace)

@@ -49,7 +49,7 @@ class Model(Scorer):
         return pd.DataFrame(explain_pair(self.bundle, text_a, text_b), columns=Effect._fields)
 
     def search(self, questions: Any, faq: Any, top: int = 3, **options: Any) -> pd.DataFrame:
-        """The `top` best matches in the FAQ, for one question or many. A Path names a file."""
+        """The `top` best entries of the FAQ, for one question or many. A Path names a file."""
         from pairflow.scoring.match import match_questions
 
         if isinstance(questions, str):
@@ -64,7 +64,7 @@ class Model(Scorer):
         return match_questions(self, questions, faq, top=top, **options)
 
     def index(self, faq: Any, **options: Any) -> "Index":
-        """The FAQ, read once, to be searched many times and from any thread."""
+        """The FAQ, read and prepared once, to be searched many times and from any thread."""
         from pairflow.scoring.match import index_faq
 
         return index_faq(self, faq, **options)

@@ -178,7 +178,7 @@ def test_match_keeps_the_columns_of_the_questions(run, model, tmp_path):
     faq = ["--faq", tmp_path / "faq.txt", "--threshold", 0]
     run("match", tmp_path / "asked.csv", tmp_path / "out.xlsx", *faq)
     rows = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
-    assert list(rows)[-2:] == ["error", "input_rank"] and set(rows["label"].dropna()) == {1}
+    assert list(rows)[-2:] == ["entry", "input_rank"] and set(rows["label"].dropna()) == {1}
     assert rows["input_rank"].tolist() == [*"abbcc"]
     assert model.deduplicate(asked, keep="rank")["rank"].tolist() == [*"bca"]
 

@@ -22,13 +22,18 @@ FAQ = ["怎么关闭花呗", "如何修改登录密码", "快递什么时候到"
 
 
 @pytest.fixture(scope="module")
-def champion(trained):
-    return pairflow.load(workspace=trained)
+def workspace(released):
+    return released / "workspace"
+
+
+@pytest.fixture(scope="module")
+def champion(workspace):
+    return pairflow.load(workspace=workspace)
 
 
 @pytest.fixture(scope="module", params=["alone", "screened"])
-def matcher(request, trained, champion):
-    return Matcher(champion, pairflow.load("fast", trained) if request.param != "alone" else None)
+def matcher(request, workspace, champion):
+    return Matcher(champion, pairflow.load("fast", workspace) if request.param != "alone" else None)
 
 
 def write(folder, name, text):
@@ -124,23 +129,23 @@ def test_each_member_of_a_group_matches_its_representative(matcher, champion):
     assert np.allclose(grouped["score"].astype(float), direct["score"].astype(float), atol=1e-4)
 
 
-def test_the_command_groups_equal_texts_and_defuses_formulas(trained, tmp_path):
+def test_the_command_groups_equal_texts_and_defuses_formulas(workspace, tmp_path):
     source = write(tmp_path, "log.txt", "xyz\n=怎么关闭花呗\n=怎麼關閉花唄\n")
-    done = run(trained, "match", source, tmp_path / "groups.csv")
+    done = run(workspace, "match", source, tmp_path / "groups.csv")
     assert "2 of 3 questions are in 1 group" in done.stderr
     rows = pd.read_csv(tmp_path / "groups.csv")
     assert rows["id"].tolist() == [2, 3, 1]
     assert rows["representative"][0] == "'=怎么关闭花呗"
 
 
-def test_inputs_are_never_overwritten_and_bad_entries_are_named(trained, tmp_path):
+def test_inputs_are_never_overwritten_and_bad_entries_are_named(workspace, tmp_path):
     source = write(tmp_path, "new.csv", "怎么关闭花呗\n")
     faq = write(tmp_path, "faq.csv", "id,question\na,怎么还款\nb,你好,怎么关闭\n")
     for output, message in ((source, "input file"), (faq, "is the FAQ")):
         with pytest.raises(InputError, match=message):
-            match_file(source, output, faq, workspace=trained)
+            match_file(source, output, faq, workspace=workspace)
     with pytest.raises(InputError, match="line 3: expected 2 columns"):
-        match_file(source, str(tmp_path / "out.csv"), faq, workspace=trained)
+        match_file(source, str(tmp_path / "out.csv"), faq, workspace=workspace)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "new.csv"]
 
 

@@ -18,6 +18,7 @@ _KINDS = {
     "network": "pairflow.models.stored.network:ExportedNetwork",
     "trees": "pairflow.models.stored.trees:Trees",
     "lexical": "pairflow.models.stored.lexical:Lexical",
+    "cosine": "pairflow.models.stored.cosine:Cosine",
     "ensemble": "pairflow.models.stored.kinds:Ensemble",
 }
 

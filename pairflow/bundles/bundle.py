@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
@@ -23,12 +23,13 @@ from pairflow.bundles.requirements import installed_versions, model_libraries
 from pairflow.features.inputs import Inputs
 from pairflow.metrics.calibration import Calibration
 from pairflow.models.model import Model
+from pairflow.models.stored.cosine import Cosine
 from pairflow.models.stored.kinds import load_model, save_model
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
 from pairflow.process import map_in_order
 from pairflow.progress import Watch, watched
-from pairflow.text.pairs import TextPairs
+from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -37,6 +38,13 @@ if TYPE_CHECKING:
 # A thread's share of the work at one time.
 _CHUNK_PAIRS = 5_000
 HEAVY_CHUNK_PAIRS = 200
+
+
+class Encoder(Protocol):
+    """Places texts so that those of one meaning lie close together."""
+
+    def encode(self, texts: Texts) -> np.ndarray:
+        """A float32 row of unit length for each text. Threads may call it at once."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,11 @@ class Bundle:
     @property
     def chunk_pairs(self) -> int:
         return HEAVY_CHUNK_PAIRS if self.is_heavy else _CHUNK_PAIRS
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """What finds candidates by their meaning. Without one, only spelling does."""
+        return self.model if isinstance(self.model, Cosine) else None
 
     def prepare(self, first: list[str], second: list[str]) -> TextPairs:
         return TextPairs.prepare(first, second, self.tokenizer)

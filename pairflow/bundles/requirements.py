@@ -17,7 +17,7 @@ _FOR_FILES = {
 }
 # What `score`, `compare` and `match` import, whatever the model. pyarrow would add 160 MB.
 _COMMANDS = [
-    *("numpy", "pandas", "scipy", "sparse-dot-topn", "joblib"),
+    *("numpy", "pandas", "scipy", "sparse-dot-topn", "joblib", "platformdirs"),
     *("chardet", "openpyxl", "python-calamine"),
     *("pydantic", "rich", "ruamel.yaml", "typer"),
 ]

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 ModelOption = Annotated[
     str,
-    typer.Option("--model", metavar="REF", help="An alias, a version number or a bundle's path."),
+    typer.Option(
+        "--model", metavar="REF", help="An alias, a version number, a bundle's path, or base."
+    ),
 ]
 
 

@@ -23,9 +23,10 @@ def match(
     ],
     output: OutputArgument,
     faq: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The questions to look for matches in.")
+        str | None,
+        typer.Option(metavar="FILE", help="An FAQ sheet, or a list of intents or questions."),
     ] = None,
-    top: Annotated[int, typer.Option(min=1, help="FAQ matches to keep for each question.")] = 3,
+    top: Annotated[int, typer.Option(min=1, help="FAQ entries to keep for each question.")] = 3,
     candidates: Annotated[
         int, typer.Option(min=1, max=1000, help="Candidates to retrieve for each question.")
     ] = 10,
@@ -39,6 +40,16 @@ def match(
     faq_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The same, for the FAQ.")
     ] = None,
+    faq_entry_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|none", help="The FAQ's column that names each row's entry."),
+    ] = None,
+    faq_wording_columns: Annotated[
+        str | None, typer.Option(metavar="A,B|none", help="The FAQ's columns of further wordings.")
+    ] = None,
+    one_per_group: Annotated[
+        bool, typer.Option("--one-per-group", help="Write one row for each group of duplicates.")
+    ] = False,
     keep: KeepOption = None,
     threshold: ThresholdOption = None,
     *,
@@ -62,6 +73,9 @@ def match(
         candidates=candidates,
         column=column,
         faq_column=faq_column,
+        faq_entry_column=faq_entry_column,
+        faq_wording_columns=faq_wording_columns,
+        one_per_group=one_per_group,
         settings=ReadSettings().with_options(read),
         faq_settings=ReadSettings().with_options(faq_read, "faq-"),
         keep=keep,
@@ -76,6 +90,7 @@ def match(
             found = f"{best['label'].sum():,} of {len(best):,} questions have a match"
     else:
         groups = rows["group"]
-        grouped = f"{groups.count():,} of {len(rows):,} questions"
+        inside = rows["group_size"].sum() if one_per_group else groups.count()
+        grouped = f"{inside:,} of {inside + groups.isna().sum():,} questions"
         found = f"{grouped} are in {count(groups.nunique(), 'group')}"
     print(f"Wrote {output}: {found}, {count(rows['error'].count(), 'error')}.", file=sys.stderr)

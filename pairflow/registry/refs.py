@@ -9,9 +9,13 @@ from pairflow.workspace import Workspace, expand_home
 
 
 def resolve_ref(ref: str | int | Path, workspace: str | Path) -> tuple[Path, int | None]:
-    """The bundle's folder, and its version unless it was named by its path."""
+    """The bundle's folder, and its version unless it is in no registry."""
     if path := bundle_at(ref):
         return path, None
+    if ref == "base":
+        from pairflow.bundles.base import base_bundle
+
+        return base_bundle(), None
     opened = Workspace.open(workspace)
     version = find_version(list_versions(opened), str(ref))
     return version.bundle_folder(opened), version.number

@@ -1,0 +1,38 @@
+"""A sentence encoder as a model: a pair's logit comes from the cosine of its two vectors."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pairflow.features.inputs import Inputs
+from pairflow.features.sentence_encoder import SentenceEncoder
+from pairflow.text.pairs import Texts
+
+
+def cosine_logits(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Stretched towards 1, where the last few hundredths of a cosine say the most."""
+    return np.arctanh(np.vecdot(first, second).astype(np.float64).clip(-0.999, 0.999))
+
+
+@dataclass(frozen=True)
+class Cosine:
+    encoder: SentenceEncoder
+    kind = "cosine"
+    uses_features = False
+    is_heavy = True
+
+    def encode(self, texts: Texts) -> np.ndarray:
+        return self.encoder.encode(texts.seen()).astype(np.float32)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        vectors = self.encode(inputs.pairs.texts)
+        return cosine_logits(vectors[inputs.pairs.a], vectors[inputs.pairs.b])
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save(folder / "encoder")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(SentenceEncoder.load(folder / "encoder"))
