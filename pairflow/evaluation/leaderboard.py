@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
-from pairflow.pair_tasks.task import Task
 from pairflow.settings.candidates import TrainSettings
 from pairflow.workspace import Workspace
 
@@ -54,12 +53,12 @@ class Entry(Result):
     """Of the winner."""
 
 
-def best_first(results: list[Result], settings: TrainSettings, task: type[Task]) -> list[Result]:
+def best_first(results: list[Result], settings: TrainSettings, tie_break: str) -> list[Result]:
     """Any that are too slow to win come last."""
 
     def merit(result: Result) -> tuple[bool, float, float]:
         fast_enough = result.pairs_per_second >= settings.min_pairs_per_second
-        return fast_enough, result.valid[result.selected_by], result.valid[task.watched]
+        return fast_enough, result.valid[result.selected_by], result.valid[tie_break]
 
     return sorted(results, key=merit, reverse=True)
 

@@ -51,7 +51,7 @@ def _rival(
         Result(**entry | {"valid": entry["valid"] | {metric: outcomes[entry["name"]][metric]}})
         for entry in entries
     ]
-    first = outcomes[best_first(results, goal, task_named(entries[0]["task"]))[0].name]
+    first = outcomes[best_first(results, goal, task_named(entries[0]["task"]).watched)[0].name]
     return None if first is stop else first
 
 
