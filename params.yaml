@@ -138,10 +138,24 @@ report:
 
 # Scheduled scoring.
 nightly:
-  # The folder or s3:// prefix in which new pair files arrive.
+  # The folder or s3:// prefix in which new files arrive.
   inbox: "inbox"
   # The folder or s3:// prefix for their scores.
   output: "scores"
+  # score: files of pairs. match: questions, against the FAQ. group: each file's duplicates.
+  job: "score"
+  # For match: the FAQ, as a path or an s3:// address.
+  faq: null
+  # The name or number of the FAQ's question column. Null: worked out.
+  faq_column: null
+  # The column that names each row's entry, or none. Null: worked out.
+  faq_entry_column: null
+  # The columns of further wordings, or none. Null: worked out.
+  faq_wording_columns: null
+  # For match: how many entries to keep for each question.
+  top: 1
+  # For match and group: the name or number of the question column. Null: worked out.
+  column: null
   # parquet, tsv, csv or jsonl.
   format: "parquet"
   # The inputs' columns to copy beside their scores: a list of names, or all.

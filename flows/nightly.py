@@ -109,7 +109,7 @@ def _score(
     files: list[Pending],
     record: RunManifest,
 ) -> None:
-    progress, ended = Progress("nightly", "pairs"), threading.Event()
+    progress, ended = Progress("nightly", "rows"), threading.Event()
     size, size_done, files_done, expected = sum(file.entry.size for file in files), 0, 0, 0
 
     def count_rows(rows: int) -> None:

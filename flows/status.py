@@ -62,7 +62,7 @@ def _check_models(workspace: Workspace, status: Status) -> list[str]:
     for version in {version.number: version for version in status.models.values()}.values():
         with _noting_errors(status):
             Bundle.load(version.bundle_folder(workspace))
-    if "/" not in (nightly_model := workspace.settings.nightly.model):
+    if "/" not in (nightly_model := workspace.settings.nightly.model) and nightly_model != "base":
         find_version(versions, nightly_model)
     return []
 

@@ -11,10 +11,14 @@ from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
 from pairflow.bundles.transfer import cached_bundle
 from pairflow.data.labels import LabelKind
 from pairflow.evaluation.drift import Profile, Reference
+from pairflow.nightly.columns import Columns
 from pairflow.nightly.inbox import Places, Survey
+from pairflow.nightly.job import Job
 from pairflow.nightly.journal import finish_changes
 from pairflow.nightly.layout import Layout
 from pairflow.nightly.output import align_output
+from pairflow.nightly.pairs import PairScorer
+from pairflow.nightly.questions import Finder, QuestionScorer
 from pairflow.nightly.runs import earlier_runs, new_run_name, without_user_text
 from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending, shard_name
 from pairflow.pair_tasks.catalog import load_task
@@ -69,8 +73,8 @@ def start_run(workspace: Workspace, places: Places) -> Iterator[Run]:
                 partial.unlink()
         finish_changes(lease, scratch_folder(workspace))
         settings = workspace.settings
-        layout = Layout(settings.nightly.format)
-        yield Run(new_run_name(), places, lease, layout, settings.read, settings.compute.workers)
+        layout, job = Layout(settings.nightly.format), Job.of(workspace)
+        yield Run(new_run_name(), places, lease, layout, job, settings.compute.workers)
 
 
 def align(workspace: Workspace, run: Run, model: PinnedModel) -> tuple[Run, Survey]:
@@ -84,8 +88,14 @@ def plan_run(
     workspace: Workspace, run: Run, model: PinnedModel, rescore: bool, record: RunManifest
 ) -> tuple[Run, list[Pending]]:
     record.model_version, record.model_digest = model.version, model.digest
+    run.job.sign(record)
+    if run.job.name != "score":
+        columns = Columns(
+            job=run.job.name, of_faq=_load_finder(model, run.job).own_columns(run.job)
+        )
+        run = replace(run, layout=replace(run.layout, columns=columns))
     run, survey = align(workspace, run, model)
-    pending = find_pending(survey, model.digest if rescore else None)
+    pending = find_pending(survey, record if rescore else None)
     record.unchanged, record.passed_over = len(survey.files) - len(pending), survey.passed_over
     say_passed_over(run.places.inbox_name, survey.passed_over)
     # A run that was killed told nobody of the files that had failed in it.
@@ -96,7 +106,10 @@ def plan_run(
 
 
 def load_for(run: Run, model: PinnedModel, count_rows: Callable[[int], None]) -> ShardScorer:
-    return ShardScorer(run, *_load(model), count_rows)
+    scorer, reference = _load(model)
+    if run.job.name == "score":
+        return PairScorer(run, scorer, count_rows, reference=reference)
+    return QuestionScorer(run, scorer, count_rows, finder=_load_finder(model, run.job))
 
 
 def score_on_worker(
@@ -106,7 +119,7 @@ def score_on_worker(
     if not (cache / model.digest).exists():
         fresh_folder(cache)  # a worker keeps only the model in use
     model = replace(model, folder=cached_bundle(exchange, model.digest, cache))
-    scorer = ShardScorer(replace(run, threads=machine.threads), *_load(model))
+    scorer = load_for(replace(run, threads=machine.threads), model, lambda rows: None)
     # Only this tells a worker that another died on the shard, and resuming lists every manifest.
     begun = f"begun/{shard_name(files)}"
     resume = exchange.read(begun) is not None
@@ -128,6 +141,7 @@ def add_outcome(
         record.files += not manifest.failure
         record.rows += manifest.rows
         record.errors += manifest.errors
+        record.matched += manifest.matched
         record.cut += manifest.cut
     record.failures |= outcome.left
     record.profile = Profile.total(each.profile for each in (record, *outcome.manifests))
@@ -138,3 +152,8 @@ def add_outcome(
 def _load(model: PinnedModel) -> tuple[Scorer, Reference]:
     scorer = Scorer(Bundle.load(model.folder), model.folder, model.version)
     return scorer, Reference.load(model.folder / REFERENCE_FILE)
+
+
+@lru_cache(maxsize=1)
+def _load_finder(model: PinnedModel, job: Job) -> Finder:
+    return Finder.load(_load(model)[0], job)

@@ -17,7 +17,7 @@ from pairflow.bundles.transfer import upload_bundle
 from pairflow.data import reader
 from pairflow.errors import InputError, PairflowError
 from pairflow.flows.status import read_status
-from pairflow.nightly import runs, shard
+from pairflow.nightly import pairs, runs, shard
 from pairflow.nightly.inbox import Places, Survey
 from pairflow.sample import PAIRS
 from pairflow.scoring.manifests import (
@@ -323,7 +323,7 @@ def test_users_text_reaches_no_record_log_or_message(
         "crash.csv": f"text_a,text_b\n{secret},crash\n",
     }.items():
         local.inbox.write(name, text.encode())
-    open_pairs = shard.open_pairs
+    open_pairs = pairs.open_pairs
 
     def crash(*arguments):
         raise KeyError(secret)
@@ -335,7 +335,7 @@ def test_users_text_reaches_no_record_log_or_message(
             else open_pairs(path, *arguments, **options)
         )
 
-    monkeypatch.setattr(shard, "open_pairs", open_or_crash)
+    monkeypatch.setattr(pairs, "open_pairs", open_or_crash)
     with monkeypatch.context() as patch, pytest.raises(PairflowError, match="unexpected KeyError"):
         patch.setattr(Scorer, "score_rows", crash)
         local.run()

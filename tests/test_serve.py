@@ -19,6 +19,7 @@ from pairflow import load
 from pairflow.bundles.transfer import export_bundle
 from pairflow.errors import InputError
 from pairflow.registry.promotion import promote
+from pairflow.scoring.faq_copy import FaqFile
 from pairflow.scoring.scorer import Scorer
 from pairflow.serving import following
 from pairflow.serving.app import make_app, serve
@@ -73,7 +74,7 @@ def model(folder):
 
 
 def in_process(ref, faq=None):
-    follower = Follower(str(ref), ".", faq and str(faq))
+    follower = Follower(str(ref), ".", faq and FaqFile(str(faq)))
     return follower, TestClient(make_app(follower, None), "http://127.0.0.1:8000")
 
 
@@ -110,6 +111,7 @@ def test_searches_that_arrive_together_each_get_their_own_answer(server, model, 
         assert [row["score"] for row in found] == pytest.approx(rows["score"].tolist(), abs=1e-4)
     (best,) = replies[6].json()["results"]
     assert (best["rank"], best["match_id"], best["label"]) == (1, "F1", 1)
+    assert best["answer"] == "在设置里关闭"
 
 
 def test_coheres_clients_rerank(address, model):
@@ -224,10 +226,10 @@ def test_a_bad_model_or_faq_leaves_the_old_one_in_use(released, tmp_path, monkey
 
     faq.unlink()
     assert "does not exist" in state_after_two_looks()["problems"][0]
-    faq.write_text("id,question,answer\n", "utf-8")
+    faq.write_text(f"{FAQ}F4,{PRIVATE * 2_000},a\n", "utf-8")
     state = state_after_two_looks()
     assert (state["status"], state["faq"]) == ("stale", first["faq"])
-    assert f"stays in use. {faq}: " in state["problems"][0]
+    assert f"{faq}, line 5" in state["problems"][0] and "private" not in str(state)
 
     assert "classify" in state_after_two_looks(released / "bundles/esim-classify")["problems"][0]
     damaged = shutil.copytree(released / "bundles/bm25", tmp_path / "damaged")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def nightly(
     context: typer.Context,
     inbox: Annotated[
-        str | None, typer.Option(metavar="URI", help="A folder or s3:// prefix of pair files.")
+        str | None, typer.Option(metavar="URI", help="A folder or s3:// prefix of input files.")
     ] = None,
     output: Annotated[
         str | None, typer.Option(metavar="URI", help="A folder or s3:// prefix for the scores.")
@@ -28,11 +28,11 @@ def nightly(
     ] = None,
     rescore: Annotated[
         bool,
-        typer.Option("--rescore", help="Also take files that failed or that another model scored."),
+        typer.Option("--rescore", help="Also take files that failed, or had another model or FAQ."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score each new or changed file of the inbox, once."""
+    """Score, match or group each new or changed file of the inbox, once."""
     from pairflow.flows.runtime.server import prefect_server
     from pairflow.nightly.runs import recording_failure
     from pairflow.scoring.manifests import RunManifest
@@ -57,6 +57,8 @@ def _show(run: RunManifest, as_json: bool) -> None:
     if as_json:
         print_json(run.model_dump())
     matches = f"{count(run.profile.matches, 'match')}, " if run.profile.matches else ""
+    if run.job != "score":
+        matches = f"{run.matched:,} {'with a match' if run.faq else 'in groups'}, "
     done = (
         f"Scored {count(run.files, 'file')} into {run.output} with model {run.model_version}: "
         f"{count(run.rows, 'row')}, {matches}{count(run.errors, 'error')}."

@@ -122,7 +122,7 @@ class Survey:
         inbox, output = self.places.inbox, self.places.output
         if not inbox.is_remote and not Path(inbox.location).is_dir():
             raise InputError(
-                f"The inbox {inbox.location} is not a folder. Create it and put pair files in "
+                f"The inbox {inbox.location} is not a folder. Create it and put the files in "
                 "it, or name another with --inbox or nightly.inbox."
             )
 

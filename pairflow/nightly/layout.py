@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -12,19 +12,20 @@ import pyarrow.parquet as pq
 
 from pairflow.data.labels import LABEL_DTYPES, LabelKind
 from pairflow.data.writer import defuse_formulas, table_writer
-from pairflow.nightly.kept import RESULTS
+from pairflow.nightly.columns import Columns
 from pairflow.scoring.manifests import LABEL_KINDS, FileManifest, output_name
 from pairflow.storage.files import fingerprint
 
 _BATCH_ROWS = 100_000
+_NUMBERS = {"score": "Float64", "rank": "Int32", "group": "Int64", "group_size": "Int64"}
+_NULL_IF_EMPTY = ["label", "error", "match_id", "match", "entry", "representative", *_NUMBERS]
 
 
 @dataclass(frozen=True)
 class Layout:
     format: str
     column_kind: LabelKind = "binary"
-    kept: tuple[str, ...] = ()
-    """The columns after the results. They are text, and null where an input gave none."""
+    columns: Columns = field(default_factory=Columns)
 
     def name_scores(self, manifest: FileManifest) -> None:
         manifest.scores = f"{output_name(manifest.input)}.{self.format}"
@@ -32,25 +33,36 @@ class Layout:
 
     def write(self, tables: Iterable[pd.DataFrame], path: Path, manifest: FileManifest) -> None:
         """The scores of the manifest's input, which then describes them."""
-        texts = dict.fromkeys(["id", "model_version", "error", *self.kept], "str")
-        manifest.rows = manifest.errors = 0
+        kind, results = manifest.label_kind or self.column_kind, self.columns.results
+        own = _NUMBERS | {"label": LABEL_DTYPES[kind]}
+        dtypes = dict.fromkeys(self.columns.names, "str") | {n: own[n] for n in results if n in own}
+        manifest.rows = manifest.errors = manifest.matched = 0
         with path.open("wb") as file, closing(table_writer(self.format, file)) as writer:
             for table in tables:
-                label = _typed(_typed(table["label"], manifest.label_kind), self.column_kind)
-                score = _typed(table["score"], "grade")
-                source = pd.Series(manifest.input, table.index, "str")
-                table = table.reindex(columns=[*RESULTS, *self.kept])
-                writer.write(table.astype(texts).assign(label=label, score=score, source=source))
-                manifest.rows += len(table)
-                manifest.errors += int(score.isna().sum())
+                table = table.reindex(columns=[*dtypes]).assign(source=manifest.input)
+                table = table.assign(**{n: _typed(table[n], dtype) for n, dtype in dtypes.items()})
+                self._count(table, manifest)
+                if "label" in results:
+                    table["label"] = _typed(table["label"], LABEL_DTYPES[self.column_kind])
+                writer.write(table)
         self.name_scores(manifest)
         manifest.checksum = fingerprint(str(path))
+
+    def _count(self, table: pd.DataFrame, manifest: FileManifest) -> None:
+        if self.columns.job == "match":
+            table = table[table["rank"].fillna(1) == 1]
+            if manifest.label_kind == "binary":
+                manifest.matched += int(table["label"].sum())
+        elif self.columns.job == "group":
+            manifest.matched += int(table["group"].count())
+        manifest.rows += len(table)
+        manifest.errors += int(table["error"].count())
 
 
 def read_scores(path: Path, format: str) -> Iterator[pd.DataFrame]:
     """In batches, of which there is at least one."""
     batches = _read_batches(path, format)
-    yield next(batches, pd.DataFrame(columns=RESULTS))
+    yield next(batches, pd.DataFrame(columns=["label"]))
     yield from batches
 
 
@@ -64,10 +76,10 @@ def label_kind_of(tables: Iterable[pd.DataFrame]) -> LabelKind:
     return max(kinds, key=LABEL_KINDS.index)
 
 
-def _typed(column: pd.Series, kind: LabelKind | None) -> pd.Series:
-    if kind is None or column.dtype == LABEL_DTYPES[kind]:
+def _typed(column: pd.Series, dtype: str) -> pd.Series:
+    if column.dtype == dtype:
         return column
-    return (column if kind == "class" else column.astype("float64")).astype(LABEL_DTYPES[kind])
+    return (column if dtype == "str" else column.astype("float64")).astype(dtype)
 
 
 def _read_batches(path: Path, format: str) -> Iterator[pd.DataFrame]:
@@ -83,7 +95,7 @@ def _read_batches(path: Path, format: str) -> Iterator[pd.DataFrame]:
                 sep="," if format == "csv" else "\t",
                 dtype="str",
                 keep_default_na=False,
-                na_values={name: [""] for name in ("label", "score", "error")},
+                na_values={name: [""] for name in _NULL_IF_EMPTY},
                 chunksize=_BATCH_ROWS,
             ):
                 table.columns = _as_before_defusing(pd.Series(table.columns)).tolist()

@@ -7,9 +7,9 @@ from pathlib import Path
 from pairflow.data.labels import LabelKind
 from pairflow.data.writer import EXTENSIONS
 from pairflow.errors import InputError
+from pairflow.nightly.columns import COLUMNS_FILE, Columns
 from pairflow.nightly.inbox import Survey
 from pairflow.nightly.journal import Change
-from pairflow.nightly.kept import COLUMNS_FILE, KeptColumns, output_columns
 from pairflow.nightly.layout import Layout, label_kind_of, read_scores
 from pairflow.progress import Progress, watched
 from pairflow.scoring.manifests import (
@@ -22,21 +22,22 @@ from pairflow.scoring.manifests import (
     output_name,
     printable,
 )
+from pairflow.settings.operations import JobName
 from pairflow.storage.lease import Lease
 
 
 def align_output(survey: Survey, lease: Lease, least: Layout, scratch: Path) -> Layout:
     """Returns the layout that all scores then have: `least`, with labels and columns for all."""
     _adopt_strays(survey)
+    held = Columns.of(survey.places.output)
+    columns = _for_job(survey, held, least.columns.job)
+    columns = columns.widened(least.columns.of_faq, survey.places.keep)
     kept = [each for each in survey.listed if each not in survey.spare]
     unknown = survey.read(each for each in kept if not each.state)
     at_once(lambda manifest: _find_label_kind(survey, manifest, scratch), unknown.values())
     kinds: list[LabelKind | None] = [least.column_kind, *(each.label_kind for each in kept)]
     kinds += [manifest.label_kind for manifest in unknown.values()]
-    # A column is never taken away, since its inputs may be gone.
-    held = KeptColumns.of(survey.places.output)
-    columns = list(dict.fromkeys([*held, *output_columns(survey.places.keep)]))
-    layout = Layout(least.format, max(filter(None, kinds), key=LABEL_KINDS.index), tuple(columns))
+    layout = Layout(least.format, max(filter(None, kinds), key=LABEL_KINDS.index), columns)
     widens = columns != held
     code = layout_code(layout.format, layout.column_kind)
     outdated = survey.read(
@@ -53,11 +54,24 @@ def align_output(survey: Survey, lease: Lease, least: Layout, scratch: Path) -> 
         for each in watched(outdated, len(outdated), Progress("updating scores", "files").watch):
             _rewrite(survey, each, layout, change, widens)
         if widens:
-            change.write(COLUMNS_FILE, KeptColumns(names=columns).model_dump_json().encode())
+            change.write(COLUMNS_FILE, columns.model_dump_json().encode())
         change.commit(lease, "align")
     if outdated or survey.spare:
         survey.list_manifests()
     return layout
+
+
+def _for_job(survey: Survey, held: Columns, job: JobName) -> Columns:
+    """An output holds one job's rows, or it would not read as one table."""
+    if held.job == job:
+        return held
+    if not all(each.failed for each in survey.listed):
+        raise InputError(
+            f"{survey.places.output.location} holds the results of the job {held.job}, and "
+            f"nightly.job is {job}. Give this job another nightly.output."
+        )
+    survey.spare |= {*survey.listed}  # they may have failed only for being another job's
+    return Columns(job=job)
 
 
 def _adopt_strays(survey: Survey) -> None:

@@ -1,36 +1,38 @@
 """An FAQ file as it was at one moment, for work that outlasts an edit of it."""
 
-import hashlib
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Self
 
-from pairflow.errors import InputError
+from pairflow.data.faq import Faq, read_faq
+from pairflow.errors import PairflowError
 from pairflow.scoring.faq import Index
 from pairflow.scoring.match import index_faq
 from pairflow.scoring.scorer import Scorer
-from pairflow.storage.files import open_binary
+from pairflow.settings.reading import ReadSettings
+from pairflow.storage.files import fingerprint
+
+
+@dataclass(frozen=True)
+class FaqFile:
+    location: str
+    column: str | None = None
+    entry_column: str | None = None
+    wording_columns: str | list[str] | None = None
+
+    def copy(self, settings: ReadSettings) -> "FaqCopy":
+        digest = fingerprint(self.location)
+        columns = self.column, self.entry_column, self.wording_columns
+        entries = read_faq(self.location, settings, *columns)
+        if fingerprint(self.location) != digest:
+            raise PairflowError(f"{self.location} changed while it was read. Try again.")
+        return FaqCopy(self.location, digest, entries)
 
 
 @dataclass(frozen=True)
 class FaqCopy:
     name: str
     digest: str
-    """The file's SHA-256."""
-    content: bytes = field(repr=False, compare=False)
-
-    @classmethod
-    def take(cls, location: str, name: str | None = None) -> Self:
-        with open_binary(location) as file:
-            content = file.read()
-        return cls(name or location, hashlib.sha256(content).hexdigest(), content)
+    """The file's SHA-256, or on S3 its ETag."""
+    entries: Faq = field(repr=False)
 
     def index(self, scorer: Scorer) -> Index:
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, Path(self.name).name)).write_bytes(self.content)
-            try:
-                return index_faq(scorer, str(path))
-            except InputError as error:
-                error.args = (str(error).replace(str(path), self.name),)
-                raise
+        return index_faq(scorer, self.entries)

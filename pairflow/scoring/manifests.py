@@ -13,6 +13,7 @@ from pairflow.data.labels import LabelKind
 from pairflow.data.writer import EXTENSIONS
 from pairflow.errors import InputError
 from pairflow.evaluation.drift import Profile, Shift
+from pairflow.settings.operations import JobName
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
@@ -40,9 +41,17 @@ class Record(BaseModel):
     """Relative to the workspace where it lies inside, so that it survives a move."""
     model_version: str = ""
     model_digest: str = ""
+    job: JobName = "score"
+    faq: str | None = None
+    """As the setting named it."""
+    faq_digest: str | None = None
+    """The SHA-256 of its file, or on S3 its ETag."""
     rows: int = 0
+    """Of the input, however many matches each has."""
     errors: int = 0
-    """Rows that have no score."""
+    """Rows that could not be scored."""
+    matched: int = 0
+    """Questions whose best entry reaches the threshold, or that are in a group."""
     cut: int = 0
     """Questions that were longer than the model sees."""
     passed_over: list[str] = []

@@ -61,7 +61,7 @@ def health(follower: Follower) -> Json:
     faq = in_use.faq and {
         "file": in_use.faq.name,
         "digest": in_use.faq.digest,
-        "entries": len(in_use.index or ()),
+        "entries": len(in_use.faq.entries),
     }
     return {
         "status": "stale" if problems else "ok",

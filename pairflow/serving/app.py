@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from pairflow.errors import InputError, describe_unexpected
 from pairflow.process import usable_cores
 from pairflow.progress import say
+from pairflow.scoring.faq_copy import FaqFile
 from pairflow.serving import answers
 from pairflow.serving.access import listen, read_token, refusal
 from pairflow.serving.answers import Json
@@ -28,7 +29,7 @@ _SECONDS_TO_FINISH = 30
 _IDLE_SECONDS = 120
 
 
-def serve(ref: str, workspace: str | Path, faq: str | None, host: str, port: int) -> None:
+def serve(ref: str, workspace: str | Path, faq: FaqFile | None, host: str, port: int) -> None:
     """Until it is interrupted or terminated."""
     token = read_token()
     with listen(host, port, token) as listener:

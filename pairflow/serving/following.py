@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pairflow.bundles.manifest import MANIFEST_FILE
@@ -10,7 +11,7 @@ from pairflow.errors import PairflowError, describe_unexpected, disk_errors, mis
 from pairflow.progress import say
 from pairflow.registry.refs import resolve_ref
 from pairflow.scoring.faq import Index
-from pairflow.scoring.faq_copy import FaqCopy
+from pairflow.scoring.faq_copy import FaqCopy, FaqFile
 from pairflow.scoring.scorer import Scorer
 from pairflow.storage.files import fingerprint
 
@@ -34,7 +35,7 @@ class InUse:
         return cls(scorer, faq, index)
 
     def __str__(self) -> str:
-        faq = f" and {len(self.index or ()):,} entries of {self.faq.name}" if self.faq else ""
+        faq = f" and {len(self.faq.entries):,} entries of {self.faq.name}" if self.faq else ""
         return f"model {self.scorer.version}{faq}"
 
 
@@ -77,7 +78,7 @@ class _Source:
 
 
 class Follower:
-    def __init__(self, ref: str, workspace: str | Path, faq: str | None) -> None:
+    def __init__(self, ref: str, workspace: str | Path, faq: FaqFile | None) -> None:
         def model_mark() -> object:
             folder, version = resolve_ref(ref, workspace)
             return version, fingerprint(str(folder / MANIFEST_FILE))
@@ -85,15 +86,15 @@ class Follower:
         def with_new_model() -> InUse:
             return InUse.of(Scorer.load(ref, workspace), self.in_use.faq)
 
-        def with_new_faq() -> InUse:
-            return InUse.of(self.in_use.scorer, FaqCopy.take(str(faq)))
+        def with_faq(scorer: Scorer) -> InUse:
+            return InUse.of(scorer, faq.copy(scorer.read) if faq else None)
 
         # The marks come first, so that a change during the first load is not missed.
         self._sources = [_Source("model", model_mark, with_new_model)]
-        if faq is not None:
-            self._sources.append(_Source("FAQ", lambda: fingerprint(faq), with_new_faq))
-        copy = None if faq is None else FaqCopy.take(faq)
-        self.in_use: InUse = InUse.of(Scorer.load(ref, workspace), copy)
+        if faq:
+            mark = partial(fingerprint, faq.location)
+            self._sources.append(_Source("FAQ", mark, lambda: with_faq(self.in_use.scorer)))
+        self.in_use: InUse = with_faq(Scorer.load(ref, workspace))
 
     @property
     def problems(self) -> list[str]:

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from pairflow.settings.section import NAME, Section
 
+JobName = Literal["score", "match", "group"]
 _S3_PREFIX = r"^s3://[\w.-]+(/.*)?$"
 
 
@@ -57,9 +58,23 @@ class NightlySettings(Section):
     """Scheduled scoring."""
 
     inbox: str = "inbox"
-    """The folder or s3:// prefix in which new pair files arrive."""
+    """The folder or s3:// prefix in which new files arrive."""
     output: str = "scores"
     """The folder or s3:// prefix for their scores."""
+    job: JobName = "score"
+    """score: files of pairs. match: questions, against the FAQ. group: each file's duplicates."""
+    faq: str | None = None
+    """For match: the FAQ, as a path or an s3:// address."""
+    faq_column: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """The name or number of the FAQ's question column. Null: worked out."""
+    faq_entry_column: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """The column that names each row's entry, or none. Null: worked out."""
+    faq_wording_columns: str | list[str] | None = None
+    """The columns of further wordings, or none. Null: worked out."""
+    top: int = Field(default=1, ge=1, le=1000)
+    """For match: how many entries to keep for each question."""
+    column: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """For match and group: the name or number of the question column. Null: worked out."""
     format: Literal["parquet", "tsv", "csv", "jsonl"] = "parquet"
     """parquet, tsv, csv or jsonl."""
     keep: str | list[str] | None = None
@@ -70,3 +85,9 @@ class NightlySettings(Section):
     """How long to wait before each new attempt, when S3 or the registry cannot be reached."""
     silence_hours: float | None = Field(default=60, gt=0)
     """Warn when no file has arrived for so long. 60 lets a weekend pass. Null: never."""
+
+    @model_validator(mode="after")
+    def _faq_for_matching(self) -> Self:
+        if (self.job == "match") != bool(self.faq):
+            raise ValueError("set `job: match` and `faq: FILE` together, or neither")
+        return self
