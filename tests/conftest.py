@@ -1,4 +1,6 @@
 import os
+import runpy
+from pathlib import Path
 
 from chromium import browser  # noqa: F401
 from format_1 import released, released_workspace  # noqa: F401
@@ -8,3 +10,15 @@ from webhook import webhook  # noqa: F401
 from workspaces import trained, trained_copy  # noqa: F401
 
 os.environ.pop("PAIRFLOW_NOTIFY", None)  # or a developer's own chat would hear of every test
+
+STARTUP = Path(__file__).parent / "startup"
+os.environ["PYTHONPATH"] = str(STARTUP)
+runpy.run_path(str(STARTUP / "sitecustomize.py"))
+
+# These go first, so that no worker is left alone with a long file at the end.
+SLOW_FILES = ("architectures", "pipeline", "unattended", "schedule", "tasks", "report_browser")
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))

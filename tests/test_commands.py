@@ -5,7 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from workspaces import edit_params, pairflow, small_workspace
+from workspaces import edit_params, pairflow, pairflow_here, small_workspace
 
 from pairflow import load
 from pairflow.errors import InputError, PairflowError
@@ -53,13 +53,13 @@ def test_score_in_atec_format_to_s3(trained, model, bucket, tmp_path):
 
 def test_evaluate_agrees_with_the_leaderboard(trained):
     test = trained / "artifacts/split/test.parquet"
-    measured = json.loads(pairflow(trained, "evaluate", test, "--json").stdout)
-    best = json.loads(pairflow(trained, "leaderboard", "--json").stdout)[0]
+    measured = json.loads(pairflow_here(trained, "evaluate", test, "--json").stdout)
+    best = json.loads(pairflow_here(trained, "leaderboard", "--json").stdout)[0]
     assert {name: measured[name] for name in best["test"]} == pytest.approx(best["test"], abs=1e-4)
 
 
 def test_compare_explains_by_leaving_words_out(trained, model):
-    result = json.loads(pairflow(trained, "compare", *PAIRS[0], "--explain", "--json").stdout)
+    result = json.loads(pairflow_here(trained, "compare", *PAIRS[0], "--explain", "--json").stdout)
     whole, without = model.score([PAIRS[0], ("怎么取消", "如何撤销")])["score"]
     assert result["score"] == pytest.approx(whole, abs=1e-5)
     (shared,) = [effect for effect in result["explanation"] if effect["question"] == "both"]
@@ -102,11 +102,9 @@ def test_a_changed_bundle_is_refused(name, trained, tmp_path):
 
 def test_mistakes_get_one_clear_message(trained, tmp_path):
     def refusal(folder, *arguments):
-        (message,) = [
-            line
-            for line in pairflow(folder, *arguments, code=2).stderr.splitlines()
-            if "error" in line
-        ]
+        run = pairflow if arguments == ("train",) else pairflow_here
+        lines = run(folder, *arguments, code=2).stderr.splitlines()
+        (message,) = [line for line in lines if "error" in line]
         return message
 
     new = tmp_path / "new"

@@ -1,5 +1,5 @@
 import pandas as pd
-from workspaces import pairflow
+from workspaces import pairflow, pairflow_here
 
 from pairflow.sample import NEW_PAIRS
 
@@ -14,5 +14,5 @@ def test_the_demo_trains_a_useful_model_and_scores_its_inbox(tmp_path):
 
 
 def test_the_demo_leaves_a_real_workspace_alone(trained):
-    assert "workspace for other data" in pairflow(trained, "demo", code=2).stderr
+    assert "workspace for other data" in pairflow_here(trained, "demo", code=2).stderr
     assert not (trained / "inbox").exists()

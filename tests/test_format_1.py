@@ -6,7 +6,7 @@ import zipfile
 import pandas as pd
 import pytest
 from format_1 import ARCHIVE
-from workspaces import pairflow
+from workspaces import pairflow, pairflow_here
 
 from pairflow import load
 from pairflow.scoring.files import score_file
@@ -40,7 +40,7 @@ def test_an_alias_keeps_its_model(alias, released, released_workspace, tmp_path)
 
 def test_the_history_is_whole_and_a_stored_bundle_is_not_registered_again(released_workspace):
     def listed(what):
-        return json.loads(pairflow(released_workspace, "models", what, "--json").stdout)
+        return json.loads(pairflow_here(released_workspace, "models", what, "--json").stdout)
 
     assert [(event["action"], event["alias"], event["version"]) for event in listed("history")] == [
         ("promoted", "champion", 1),
@@ -50,7 +50,7 @@ def test_the_history_is_whole_and_a_stored_bundle_is_not_registered_again(releas
         ("rolled back", "champion", 1),
     ]
     second = released_workspace / "registry" / listed("list")[1]["source"]
-    assert "version 2" in pairflow(released_workspace, "models", "promote", second).stderr
+    assert "version 2" in pairflow_here(released_workspace, "models", "promote", second).stderr
 
 
 def test_scored_files_are_not_scored_again(released_workspace, prefect_api):
@@ -72,9 +72,9 @@ def test_scored_files_are_not_scored_again(released_workspace, prefect_api):
 
 
 def test_the_workspace_reports_and_trains_on_in_the_same_parts(released_workspace, prefect_api):
-    board = json.loads(pairflow(released_workspace, "leaderboard", "--json").stdout)
+    board = json.loads(pairflow_here(released_workspace, "leaderboard", "--json").stdout)
     assert {entry["name"] for entry in board} == {"esim", "boosted_trees", "ensemble", "student"}
-    pairflow(released_workspace, "report")
+    pairflow_here(released_workspace, "report")
     (ledger,) = (released_workspace / "artifacts" / "ledger").iterdir()
     questions = pd.read_parquet(ledger)["part"]
     pairs = json.loads((released_workspace / "reports" / "split.json").read_bytes())["pairs"]

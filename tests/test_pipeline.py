@@ -15,13 +15,14 @@ import pytest
 from commands import SCRIPTS
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
-from stages import prepare_data
-from workspaces import CANDIDATES, TINY, edit_params, pairflow, small_workspace
+from stages import prepare_data, train_here
+from workspaces import CANDIDATES, TINY, edit_params, pairflow, pairflow_here, small_workspace
 
 from pairflow import load
 from pairflow.flows.runtime import dvc_process
+from pairflow.process import environment
 from pairflow.registry.refs import resolve_ref
-from pairflow.tasks.stages import STAGES, fingerprint, source_hash, split
+from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, fingerprint, source_hash, split
 from pairflow.workspace import Workspace
 
 CHECKOUT = Path(__file__).parent.parent
@@ -59,7 +60,7 @@ def stages_out_of_date(folder):
 
 
 def leaderboard(folder):
-    return json.loads(pairflow(folder, "leaderboard", "--json").stdout)
+    return json.loads(pairflow_here(folder, "leaderboard", "--json").stdout)
 
 
 def test_the_best_by_validation_f1_is_champion_and_all_are_logged(trained):
@@ -84,7 +85,7 @@ def test_each_candidate_has_its_mistakes_listed(trained):
         assert mistakes.count("\tfalse_negative") == entry["false_negatives"]
 
 
-def test_a_moved_workspace_is_up_to_date_and_works_with_dvc(trained_copy, bucket):
+def test_a_moved_workspace_is_up_to_date_and_works_with_dvc(trained_copy, bucket, prefect_api):
     ran = [line for line in dvc(trained_copy, "repro").splitlines() if line.startswith("Running")]
     assert ran == ["Running stage 'fingerprint':"]
     assert "valid.f1" in dvc(trained_copy, "metrics", "show")
@@ -100,29 +101,33 @@ def test_a_moved_workspace_is_up_to_date_and_works_with_dvc(trained_copy, bucket
     log = pairflow(trained_copy, "train").stderr
     assert log.count("already trained") == 3
     assert "[embed]" not in log
-    pairflow(trained_copy, "compare", "怎么退款", "如何退钱")
+    pairflow_here(trained_copy, "compare", "怎么退款", "如何退钱")
 
 
-def test_added_candidates_train_alone_and_a_failure_stops_no_other(trained_copy):
+def test_an_added_candidate_trains_alone(trained_copy, capsys):
+    edit_params(trained_copy, train={"candidates": {"esim": TINY, "tfidf": {}}})
+    assert set(train_here(Workspace(trained_copy))) == {"esim", "tfidf"}
+    log = capsys.readouterr().err
+    assert "esim: already trained" in log and "tfidf: training" in log
+
+
+def test_a_changed_setting_reruns_later_stages_and_a_failure_stops_no_other(
+    trained_copy, prefect_api
+):
     diverging = TINY | {"architecture": "dual_cnn", "learning_rate": 1e30}
-    edit_params(trained_copy, train={"candidates": {"esim": TINY, "bad": diverging, "mix": TINY}})
-    done = pairflow(trained_copy, "train")
-    assert "[featurize]" not in done.stderr
-    assert "esim: already trained" in done.stderr
+    candidates = CANDIDATES | {"bad": diverging}
+    edit_params(trained_copy, featurize={"max_ngram": 2}, train={"candidates": candidates})
+    done = pairflow(trained_copy, "train", "--candidates", "bad,boosted_trees")
+    stages = [line for line in done.stderr.splitlines() if line.startswith("[")]
+    assert stages == ["[featurize]", "[train]"]
+    assert "boosted_trees: training" in done.stderr
     assert "bad failed: training diverged" in done.stdout
-    assert {entry["name"] for entry in leaderboard(trained_copy)} == {"esim", "mix"}
-    assert "train" in stages_out_of_date(trained_copy)  # so the failed one is tried again
-
-
-def test_a_changed_setting_reruns_its_stage_and_the_later_ones(trained_copy):
-    edit_params(trained_copy, featurize={"max_ngram": 2})
-    log = pairflow(trained_copy, "train", "--candidates", "boosted_trees").stderr
-    assert [line for line in log.splitlines() if line.startswith("[")] == ["[featurize]", "[train]"]
-    assert "boosted_trees: training" in log
     assert [entry["name"] for entry in leaderboard(trained_copy)] == ["boosted_trees"]
+    with environment(**{CHOSEN_CANDIDATES: "bad,boosted_trees"}):
+        assert stages_out_of_date(trained_copy) == {"train"}  # so the failed one is tried again
 
 
-def test_training_again_cures_a_bundle_that_is_corrupt_everywhere(trained_copy):
+def test_training_again_cures_a_bundle_that_is_corrupt_everywhere(trained_copy, prefect_api):
     pair = [("怎么退款", "如何退钱")]
     before = load("fast", trained_copy).score(pair)
     (resolve_ref("fast", trained_copy)[0] / "tokenizer.json").write_text("{}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from workspaces import CANDIDATES, edit_params, pairflow
+from workspaces import CANDIDATES, edit_params, pairflow_here
 
 from pairflow import load
 from pairflow.bundles.manifest import Manifest
@@ -127,7 +127,7 @@ def test_a_worse_model_is_registered_but_not_promoted(workspace, webhook):
         "pairflow: version 4 was refused as fast",
     ]
     assert {alias: load(alias, workspace.folder).version for alias in before} == before
-    events = json.loads(pairflow(workspace.folder, "models", "history", "--json").stdout)
+    events = json.loads(pairflow_here(workspace.folder, "models", "history", "--json").stdout)
     assert [event["action"] for event in events] == ["promoted"] * 2 + ["refused"] * 2
     address = f"sqlite:///{workspace.registry / 'mlflow.db'}"
     stored = MlflowClient(address, address).get_model_version("pairflow", events[2]["version"])
@@ -193,9 +193,9 @@ def test_a_rollback_restores_the_scores_and_lasts(workspace):
     twin = variant(workspace, "1", "twin")
     register_winners(workspace, [twin])
     variant(workspace, "1", "worse", backwards=True)
-    pairflow(workspace.folder, "models", "promote", workspace.artifacts.bundle("worse"))
+    pairflow_here(workspace.folder, "models", "promote", workspace.artifacts.bundle("worse"))
     assert not load(workspace=workspace.folder).score(pairs)["score"].equals(before["score"])
-    pairflow(workspace.folder, "models", "rollback")
+    pairflow_here(workspace.folder, "models", "rollback")
     assert load(workspace=workspace.folder).bundle.manifest.name == "twin"
     rollback(workspace)
     register_winners(workspace, [twin])
@@ -214,20 +214,20 @@ def test_a_corrupt_bundle_is_not_promoted(workspace):
 
 
 def test_an_exported_bundle_scores_without_a_workspace(trained, tmp_path):
-    pairflow(trained, "models", "export", "champion", tmp_path / "out")
+    pairflow_here(trained, "models", "export", "champion", tmp_path / "out")
     pair = [("怎么还款", "如何还钱")]
     assert load(tmp_path / "out").score(pair)["score"][0] == load("1", trained).score(pair).score[0]
-    assert "not empty" in pairflow(trained, "models", "export", "1", tmp_path, code=2).stderr
+    assert "not empty" in pairflow_here(trained, "models", "export", "1", tmp_path, code=2).stderr
 
 
 def test_the_list_names_each_version_or_says_that_there_is_none(workspace):
-    first = json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout)[0]
+    first = json.loads(pairflow_here(workspace.folder, "models", "list", "--json").stdout)[0]
     manifest = load(workspace=workspace.folder).bundle.manifest
     assert (first["version"], first["candidate"]) == (1, manifest.name)
     assert first["valid"] == {"f1": manifest.valid["f1"]} and "champion" in first["aliases"]
     shutil.rmtree(workspace.registry)
-    assert "pairflow train" in pairflow(workspace.folder, "models", "list", code=2).stderr
-    assert json.loads(pairflow(workspace.folder, "models", "list", "--json").stdout) == []
+    assert "pairflow train" in pairflow_here(workspace.folder, "models", "list", code=2).stderr
+    assert json.loads(pairflow_here(workspace.folder, "models", "list", "--json").stdout) == []
 
 
 def test_a_promotion_that_a_kill_cut_short_is_not_history():

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from commands import SCRIPTS
 from services import Served, running
+from stages import prepare_data
 from workspaces import edit_params, pairflow
 
 from pairflow.flows.runtime.proxies import loopback_exempted
@@ -70,7 +71,8 @@ def test_training_reaches_a_loopback_server_directly(
 ):
     monkeypatch.setenv("PREFECT_API_URL", prefect_api.replace("127.0.0.1", "localhost"))
     edit_params(released_workspace, train={"candidates": {"boosted_trees": {"trees": 5}}})
-    assert "boosted_trees: done" in pairflow(released_workspace, "train").stderr
+    prepare_data(released_workspace)
+    assert "boosted_trees: done" in pairflow(released_workspace, "stage", "train").stderr
     assert not proxy
 
 

@@ -8,7 +8,7 @@ from string import Formatter
 
 import pandas as pd
 import pytest
-from workspaces import edit_params, pairflow
+from workspaces import edit_params, pairflow_here
 
 from pairflow import load
 from pairflow.bundles.bundle import Bundle
@@ -48,7 +48,7 @@ def english(released_workspace):
 
 
 def test_training_writes_the_report_and_so_does_the_command(trained, tmp_path):
-    pairflow(trained, "report", tmp_path / "page.html")
+    pairflow_here(trained, "report", tmp_path / "page.html")
     assert "<b>正在使用：" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "<b>正在使用：" in (trained / "reports" / "report.html").read_text(encoding="utf-8")
 

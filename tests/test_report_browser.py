@@ -9,13 +9,16 @@ import pytest
 from chromium import visit  # noqa: F401
 from stages import prepare_data, train_here
 from test_report import set_language
-from test_tasks import make_workspace
+from test_review import fill_in
+from test_tasks import make_workspace, write_pairs
 from workspaces import edit_params
 
+from pairflow.data.review_workbook import write_review
 from pairflow.evaluation.drift import Shift
 from pairflow.evaluation.leaderboard import read_leaderboard
 from pairflow.report.page import VALIDATION_FILE, write_report
 from pairflow.scoring.manifests import RunManifest
+from pairflow.splitting.reviews import DRAWN
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
@@ -231,11 +234,18 @@ def test_pasting_the_lines_gives_the_threshold_that_the_page_showed(outdone, vis
 )
 def test_each_task_has_its_own_page_in_both_languages(task, own_part, words, visit, tmp_path):
     make_workspace(tmp_path, task, {"boosted_trees": {"trees": 3, "leaves": 3}})
+    new = pd.read_csv(write_pairs(tmp_path / "new.csv", task, 30, 9))
+    new = new.assign(text_a=new["sentence1"] + " again", text_b=new["sentence2"], reason=DRAWN)
+    with (tmp_path / "review.xlsx").open("wb") as file:
+        write_review(file, new.drop(columns="label").assign(id=new.index), "any", ())
+    fill_in(tmp_path / "review.xlsx", new["label"])
+    edit_params(tmp_path, data={"train": ["train.csv", "review.xlsx"]})
     train_here(prepare_data(tmp_path))
     page = visit(write_report(Workspace(tmp_path)), 320)
     assert page.inner_text("#standing").startswith("In use: boosted_trees, version 1.")
     assert words in page.inner_text("body") and page.is_visible(own_part)
     assert page.locator("#contrasts").count() == 0
+    assert re.search(r"The \d\d reviewed pairs", page.inner_text("#summary"))
     assert page.evaluate(LAYOUT_FAULTS) == []
     edit_params(tmp_path, report={"language": "zh"})
     page = visit(write_report(Workspace(tmp_path)))

@@ -91,16 +91,17 @@ def test_no_kill_cancels_later_runs_or_goes_untold(released_workspace, webhook, 
 
 
 @pytest.mark.parametrize(("command", "starting"), [("train", "spawn_main"), ("nightly", "server_")])
-def test_ctrl_c_ends_every_process(released_workspace, command, starting, request, tmp_path):
+def test_ctrl_c_ends_every_process(command, starting, request, tmp_path):
     """While a Dask worker or the server is starting, when it has no handler of its own yet."""
+    folder = request.getfixturevalue("trained_copy" if command == "train" else "released_workspace")
     if command == "train":
         request.getfixturevalue("prefect_api")
-    edit_params(released_workspace, train={"candidates": {"esim": {}}})
+        edit_params(folder, train={"candidates": {"esim": {}}})
 
     def is_starting():
         with suppress(psutil.NoSuchProcess):
             return any(starting in " ".join(each.cmdline()) for each in family(process.pid))
 
-    with started(released_workspace, tmp_path, command) as process:
+    with started(folder, tmp_path, command) as process:
         wait_for(is_starting, starting)
         assert press_ctrl_c(process, tmp_path) == 130

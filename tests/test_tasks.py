@@ -12,7 +12,7 @@ import pytest
 from stages import prepare_data, train_here
 from test_architectures import job_for
 from tiny_models import save_tiny_model
-from workspaces import edit_params, pairflow
+from workspaces import edit_params, pairflow, pairflow_here
 
 from pairflow import load
 from pairflow.data.labelled import read_labelled
@@ -154,13 +154,17 @@ def test_a_filled_review_reads_back_as_labels(workspace, scorer, tmp_path):
     task = workspace.settings.task
     new = tmp_path / "new.csv"
     pd.read_csv(write_pairs(new, task, 40, 9)).iloc[:, :2].add(" again").to_csv(new, index=False)
-    review = prepare_review(workspace, scorer, [str(new)], str(tmp_path / "r.xlsx"), new=5)
+    review = prepare_review(workspace, scorer, [str(new)], str(tmp_path / "r.xlsx"), new=20)
     label = {"regress": 42.5, "classify": "neutral", "rank": 1}[task]
     workbook = openpyxl.load_workbook(review.path)
     workbook["review"]["D2"] = label
     workbook.save(review.path)
     filled = read_labelled(str(review.path), ReadSettings(), scorer.task.label_kind)
-    assert len(review.new) == 5 and filled.pairs["label"].tolist() == [label]
+    assert len(review.new) == 20 and filled.pairs["label"].tolist() == [label]
+    drawn, unsure = (review.new["text_a"][review.new["drawn"] == kind] for kind in (True, False))
+    assert len(drawn) == 6
+    if task == "rank":  # a question comes with its answers
+        assert drawn.nunique() == 2 and not set(drawn) & set(unsure)
 
 
 def test_the_report_draws_without_an_error(workspace, results, browser):
@@ -204,17 +208,19 @@ def test_classes_that_are_spelled_otherwise_in_another_file(tmp_path):
         prepare_data(tmp_path)
 
 
-def test_classes_through_the_commands(tmp_path):
+def test_classes_through_the_commands(tmp_path, prefect_api):
     folder = make_workspace(tmp_path, "classify", {"boosted_trees": {"trees": 30}})
-    assert "valid macro_f1" in pairflow(folder, "train").stdout
-    assert pairflow(folder, "compare", "A dog runs", "No dog runs").stdout.startswith("=denial")
+    train_here(prepare_data(folder))
+    assert "valid macro_f1" in pairflow_here(folder, "leaderboard").stdout
+    verdict = pairflow_here(folder, "compare", "A dog runs", "No dog runs").stdout
+    assert verdict.startswith("=denial")
     (folder / "inbox").mkdir()
     write_pairs(folder / "inbox/new.csv", "classify", 120, 5)
     night = json.loads(pairflow(folder, "nightly", "--json").stdout)
     assert night["rows"] == 120 and not night["drift"]["score"]["marked"]
     assert set(pd.read_parquet(folder / "scores")["label"]) == {"Entailment", "neutral", "=denial"}
     grades = write_pairs(folder / "grades.csv", "regress", 20, 0)
-    assert "none of the model's classes" in pairflow(folder, "evaluate", grades, code=2).stderr
+    assert "none of the model's classes" in pairflow_here(folder, "evaluate", grades, code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,18 @@
 """Small workspaces, and the command line as users call it."""
 
+import io
 import os
 import shutil
 import subprocess
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
 from commands import SCRIPTS
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from pairflow.cli.app import main
 from pairflow.flows.setup import init_workspace
 from pairflow.sample import PAIRS
 
@@ -28,6 +32,21 @@ def pairflow(folder, *arguments, code=0):
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def pairflow_here(folder, *arguments, code=0):
+    """The same in this process, which saves seconds. For commands that start no other process."""
+    command = ["pairflow", "-C", *map(str, (folder, *arguments))]
+    with (
+        patch("sys.argv", command),
+        patch("signal.signal"),  # Ctrl-C is pytest's to answer
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    assert ended.value.code == code, err.getvalue()
+    return subprocess.CompletedProcess(command, code, out.getvalue(), err.getvalue())
 
 
 def edit_params(folder, **sections):
