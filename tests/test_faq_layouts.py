@@ -122,6 +122,13 @@ def test_one_question_with_two_answers_is_two_entries():
     assert faq.columns["答案"].tolist() == ["机票页", "火车票页"]
 
 
+def test_a_number_may_name_an_intent_but_a_person_or_a_flag_does_not():
+    asked = [*BILL, *LOGIN]
+    assert read_faq({"text": asked, "label": [0, 0, 1, 1, 2, 2]}).ids == ["0", "1", "2"]
+    assert len(read_faq({"text": asked, "label": [0, 0, 0, 1, 1, 1]})) == 6
+    assert len(read_faq({"user_id": [7] * 6, "question": asked})) == 6
+
+
 def test_the_user_can_name_each_role(tmp_path):
     rows = [["甲", "乙", "丙"], *([i, w[0], "|".join(w[1:])] for i, w, _ in ENTRIES)]
     assert read_faq(save(tmp_path, rows), column="乙", wording_columns="丙").wordings == [
@@ -140,6 +147,7 @@ def test_the_user_can_name_each_role(tmp_path):
         ([["q1", "q2", "label"], [*BILL[:2], 1], [BILL[0], LOGIN[0], 0]], {}, "line 3: this pair"),
         ([["问题", "答案"], [BILL[0], "点"], ["", "点这里"]], {}, "line 3: .* is blank"),
         (in_rows(True), {"entry_column": "topic"}, "no column 'topic'. Check --faq-entry-column"),
+        ([["问题1", "答案1", "问题2", "答案2"], [*BILL, "点"]], {}, "each with its own answer"),
         ([["问题", "答案"]], {}, "holds no questions"),
     ],
 )

@@ -53,29 +53,30 @@ SIMILAR = re.compile(
     f"(?:{_WORDING_IN_ENGLISH})|similars?|alternatives?|aliases|synonyms"
     f"|(?:paraphrase|variant|variation|example|pattern|wording|phrasing)s?|utterances"
     f"|例句|示例|语料|語料|说法){_COUNT}"
-    "|(?:question|q|utterance|问题|問題|问法|問法|问句)(?:[0-9]+|[一二三四五六七八九十]+)"
+    "|(?:question|q|query|sentence|utterance|句子|问题|問題|问法|問法|问句)(?:[0-9]+|[一二三四五六七八九十]+)"
 )
 UTTERANCE = re.compile("text|sentence|utterance|query|句子|文本|问法|問法|用户(?:问法|说法)")
 ASKED = re.compile(f"{QUESTION[0].pattern}|(?:user|customer)(?:question|query)")
 FAQ_QUESTION = [
     ASKED,
-    re.compile("q|title|标题|標題|提问|问"),
+    re.compile("q|title|(?:问题)?标题|標題|提问|问"),
     UTTERANCE,
 ]
 NUMBERED = [FIRST_TEXT[0], SECOND_TEXT[0]]
 ANSWER = [
     re.compile(
-        "(?:标准|標準|参考|默认|客服|机器人|文本|问题)?(?:答案|回答|回复|回覆|答复|解答)(?:内容)?[0-9]*"
+        "(?:标准|標準|参考|默认|客服|机器人|文本|问题)?(?:答案|回答|回复|回覆|答复|解答|解决方案)(?:内容)?[0-9]*"
         "|(?:standard|faq|bot|default)?(?:answer|response|reply|solution)s?(?:text)?[0-9]*"
     ),
-    re.compile("a|答|content|body|内容|正文"),
+    re.compile("a|atext|答|content|body|内容|正文"),
 ]
 INTENT = [re.compile("intents?(?:name|label)?|label(?:text|name)|entry|意[图圖](?:名称?|名稱)?")]
+ENTRY_ID = [re.compile("(?:faq|entry|intent|(?:standard)?question|知识|(?:标准)?问题?)(?:id|编号)")]
 TOPIC = [
     re.compile("label|tag|intentid|标签|標籤"),
     re.compile("category|class|topic|类别|類別|分类|分類|类目"),
 ]
-IN_FAQ = [*STANDARD, *FAQ_QUESTION, *QUESTION, SIMILAR, *NUMBERED, ANSWER[0]]
+IN_FAQ = [*STANDARD, *FAQ_QUESTION, *QUESTION, SIMILAR, *NUMBERED, ANSWER[0], *INTENT]
 
 LABEL = [
     re.compile(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -122,10 +122,13 @@ class _Sheet:
         wordings = self._wordings()
         self._check(wordings)
         by_intent = columns.entry is not None
-        names = self._cells[columns.entry] if columns.entry is not None else None
-        names = names or [each[0] if asked else "" for each, asked in self._with_main(wordings)]
-        if self._is_pairs():
+        if columns.entry is not None:
+            names = self._cells[columns.entry]
+        elif self._is_pairs():
             names = _commonest_of_linked(wordings)
+        else:
+            standard = zip(self._cells[columns.texts[0]], wordings, strict=True)
+            names = [each[0] if cell else "" for cell, each in standard]
         entries = self._rows_of_entries(names)
 
         titles = [names[rows[0]] or wordings[rows[0]][0] for rows in entries]
@@ -144,9 +147,6 @@ class _Sheet:
         ]
         return Faq(ids, titles, joined, self._other_columns(entries))
 
-    def _with_main(self, wordings: list[list[str]]) -> Iterable[tuple[list[str], str]]:
-        return zip(wordings, self._cells[self._columns.texts[0]], strict=True)
-
     def _wordings(self) -> list[list[str]]:
         """Of each row."""
         (main, *more), names = self._columns.texts, self._layout.body.names
@@ -154,8 +154,8 @@ class _Sheet:
         is_row_an_entry = len(set(asked) - {""}) == len(asked)
         is_similar = bool(usual.columns_named(names[main : main + 1], [usual.SIMILAR]))
         # The only column for an entry's further wordings has to hold them all.
-        for_all = more if more or not is_similar else [main]
-        for_all = for_all if is_row_an_entry and len(for_all) == 1 else []
+        further = more or [main] * is_similar
+        for_all = further if is_row_an_entry and len(further) == 1 else []
         found: list[list[str]] = [[] for _ in asked]
         for at in self._columns.texts:
             cells, marks = self._cells[at], _MARKS if at in more or is_similar else _MARKS[:2]
@@ -193,28 +193,34 @@ class _Sheet:
         """Whether neither of two texts is the standard one."""
         columns, names = self._columns, self._layout.body.names
         is_even = not names or usual.columns_named([names[columns.texts[0]]], usual.NUMBERED)
-        return len(columns.texts) == 2 and columns.entry is None and bool(is_even)
+        return len(columns.texts) == 2 and bool(is_even)
 
     def _rows_of_entries(self, names: list[str]) -> list[list[int]]:
         """Rows with one name are one entry, unless they give different answers."""
-        columns = self._columns
+        columns, header = self._columns, self._layout.body.names
+        ids = [""] * len(names) if columns.id is None else self._ids
+        is_personal = (
+            columns.id is not None and header and usual.OTHER_ID.search(header[columns.id])
+        )
+        by_id = columns.entry is None and not is_personal
         entries: list[list[int]] = []
-        by_name: dict[str, dict[tuple[str, ...], list[int]]] = {}
-        by_id = columns.id is not None and columns.entry is None
-        key, rows = "", list[int]()
+        by_name: dict[str, dict[str, list[int]]] = {}
+        answers: dict[str, list[int]] = {}
+        rows: list[int] = []
         for row, name in enumerate(names):
-            answer = tuple(self._cells[at][row] for at in columns.answers)
-            own_id = self._ids[row] if columns.id is not None else ""
-            same_id = bool(rows and own_id) and own_id == self._ids[rows[0]]
+            same_id = bool(rows and ids[row]) and ids[row] == ids[rows[0]]
             # As below merged cells: a row with no name of its own goes on with the entry above.
-            goes_on = not name and (same_id or not own_id or columns.entry is not None)
-            answers = by_name.get(key, {})
-            if not (rows and (goes_on or (by_id and same_id)) and _agrees(answer, answers, rows)):
-                key = unicodedata.normalize("NFKC", name).casefold() or f"\0{row}"
-                answers = by_name.setdefault(key, {})
-                fitting = [each for each in answers.values() if _agrees(answer, answers, each)]
-                if not (rows := fitting[-1] if fitting else []):
-                    entries.append(answers.setdefault(answer, rows))
+            goes_on = not name and (same_id or not ids[row] or columns.entry is not None)
+            if not (goes_on or (by_id and same_id)):
+                key = unicodedata.normalize("NFKC", name).casefold()
+                answers = by_name.setdefault(key, {}) if key else {}
+            answer = "".join(self._cells[at][row] for at in columns.answers)
+            if answer and "" in answers:
+                answers[answer] = answers.pop("")
+            elif not answer:
+                answer = next(reversed(answers), "")
+            if not (rows := answers.setdefault(answer, [])):
+                entries.append(rows)
             rows.append(row)
         return entries
 
@@ -224,7 +230,8 @@ class _Sheet:
         found = {}
         for at, name in self._names.items():
             cells = self._cells[at]
-            if at in (*texts, id_column, label, entry):
+            is_filled = any(cells) or any(self._layout.body.names[at : at + 1])
+            if at in (*texts, id_column, label, entry) or not is_filled:
                 continue
             first = [next((row for row in rows if cells[row]), rows[0]) for rows in entries]
             if self._frame is None:
@@ -233,14 +240,6 @@ class _Sheet:
                 values = self._frame.iloc[self._rows["line"].to_numpy()[first] - 1, at].array
             found[name.removeprefix(MARK)] = values
         return pd.DataFrame(found, index=pd.RangeIndex(len(entries)))
-
-
-def _agrees(answer: tuple[str, ...], answers: dict[tuple[str, ...], list], rows: list) -> bool:
-    """Whether an answer is blank, or the one under which these rows are listed."""
-    return any(
-        each is rows and all(not a or not b or a == b for a, b in zip(answer, known, strict=True))
-        for known, each in answers.items()
-    )
 
 
 def _joint(cells: list[str], marks: list[str], holds_all: bool) -> re.Pattern[str] | None:

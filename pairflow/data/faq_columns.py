@@ -4,6 +4,7 @@ from pairflow.data import column_names as usual
 from pairflow.data.cell_kinds import Kind, is_category, is_sentence
 from pairflow.data.column_names import columns_named
 from pairflow.data.columns import ColumnFinder, Columns
+from pairflow.data.labels import usual_label
 
 
 class FaqColumnFinder(ColumnFinder):
@@ -17,11 +18,15 @@ class FaqColumnFinder(ColumnFinder):
         texts = self._wordings(id_column, entry)
         others = [at for at in range(len(self.cells)) if at not in (*texts, id_column)]
         answers = [at for at in columns_named(self.names, usual.ANSWER) if at in others]
+        if answers[1:] and texts[0] < answers[0] < max(texts) < answers[-1]:
+            raise self._unclear_texts("a row has several questions, each with its own answer")
         label = self._label_of_pairs(others) if len(texts) == 2 else None
         if wanted is None and not self._is(texts[0], usual.STANDARD):
             entry = self._find_intent([at for at in others if at != label], texts, answers)
         if id_column is None:
-            id_column = self._find_id([at for at in others if at not in (label, entry)])
+            free = [at for at in others if at not in (label, entry)]
+            own = (at for at in free if self._is(at, usual.ENTRY_ID))
+            id_column = next(own, None) if (found := self._find_id(free)) is None else found
         return Columns(texts, id_column, label, entry, tuple(answers))
 
     def _is(self, column: int, names: list) -> bool:
@@ -72,7 +77,7 @@ class FaqColumnFinder(ColumnFinder):
         if len(texts) > 1:
             raise self._unclear_texts(
                 f"{len(texts)} columns could hold the questions, and no name tells a wording from "
-                f"an answer (give further wordings with {self.reading.option('wording_columns')})"
+                f"an answer (give more wordings with {self.reading.option('wording_columns')})"
             )
         return texts or self._guess_texts(*taken)
 
@@ -91,8 +96,8 @@ class FaqColumnFinder(ColumnFinder):
         repeating = [
             at
             for at in others
-            if self._kinds[at] not in (Kind.BLANK, Kind.LABEL)
-            and len(set(self.cells[at])) < len(self.cells[at])
+            if len(values := set(self.cells[at])) < len(self.cells[at])
+            and any(usual_label(value) is None for value in values - {""})  # not a mere flag
         ]
         if not self.names:
             return repeating[0] if len(self.cells) == 2 and repeating else None

@@ -61,7 +61,8 @@ def frame_of_questions(
         rows = _from_frame(questions, ["question"], settings, keep, column)
     else:  # the reader's own
         rows = questions
-    texts = [text.encode(errors="replace").decode() for text in map(cell_text, rows["question"])]
+    cells = map(cell_text, rows["question"].tolist())
+    texts = [text.encode(errors="replace").decode() for text in cells]
     rows = rows.assign(question=texts).astype({"question": "str", "error": "str"})
     is_blank = rows["error"].isna() & (rows["question"].str.strip() == "")
     return rows.assign(error=rows["error"].mask(is_blank, "the question is blank"))
