@@ -8,7 +8,7 @@ import pairflow
 from pairflow.cli.app import app
 from pairflow.data.reader import read_questions
 from pairflow.errors import InputError
-from pairflow.features.neighbours import nearest, ngram_bags
+from pairflow.features.neighbours import BagIndex, nearest, ngram_bags
 from pairflow.sample import PAIRS
 from pairflow.scoring.duplicates import group_duplicates
 from pairflow.scoring.faq import match_faq
@@ -88,6 +88,8 @@ def test_retrieval_agrees_with_exhaustive_search():
     for limit, share in ((len(exhaustive), 1), (50, 0.9)):
         found = -np.sort(-nearest(bags, bags, 3, 2, limit).toarray(), axis=1)[:, :3]
         assert np.isclose(found, exhaustive).mean() >= share
+    hurried = BagIndex(bags, 50).nearest(bags, 3, most_visits=200).similarities
+    assert np.isclose(hurried.reshape(-1, 3), exhaustive).mean() >= 0.8
 
 
 def test_faq_matches_are_ranked_by_the_models_own_scores(matcher, champion):

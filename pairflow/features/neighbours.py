@@ -84,9 +84,13 @@ class BagIndex:
         self._lists.eliminate_zeros()
         self._is_whole = not len(common)
 
-    def nearest(self, queries: csr_array, count: int, threads: int = 1) -> Found:
+    def nearest(
+        self, queries: csr_array, count: int, threads: int = 1, most_visits: int | None = None
+    ) -> Found:
+        """`most_visits` limits how many listed bags a query meets in an index that is not whole."""
+        asked = queries if self._is_whole or not most_visits else self._rarest(queries, most_visits)
         shortlist = count if self._is_whole else count + _SPARE_CANDIDATES
-        found = sp_matmul_topn(csr_matrix(queries), self._lists, shortlist, n_threads=threads)
+        found = sp_matmul_topn(csr_matrix(asked), self._lists, shortlist, n_threads=threads)
         rows = np.repeat(np.arange(queries.shape[0]), np.diff(found.indptr))
         columns, similarities = found.indices[: len(rows)], found.data[: len(rows)]
         if not self._is_whole:
@@ -94,6 +98,17 @@ class BagIndex:
         order = np.lexsort((columns, -similarities, rows))
         kept = order[np.arange(len(rows)) - found.indptr[rows] < count]
         return Found(rows[kept], columns[kept], similarities[kept])
+
+    def _rarest(self, queries: csr_array, most_visits: int) -> csr_array:
+        """Each query with only its weightiest n-grams."""
+        rows = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
+        order = np.lexsort((-queries.data, rows))
+        ends, ngrams = self._lists.indptr, queries.indices[order]
+        before = np.append(0, np.cumsum(ends[ngrams + 1] - ends[ngrams]))
+        rarest = queries.copy()
+        rarest.data[order[before[:-1] - before[queries.indptr[rows]] >= most_visits]] = 0
+        rarest.eliminate_zeros()
+        return rarest
 
 
 def ngram_bags(sequences: Sequences) -> csr_array:

@@ -125,7 +125,8 @@ def number_questions(
     """The distinct normalised texts, each row's number among them or else -1, and its error."""
     numbers: dict[str, int] = {}
     places, errors = [], list[str | None]()
-    for question, error in zip(table["question"], table["error"], strict=True):
+    columns = (np.asarray(table[name], dtype=object) for name in ("question", "error"))
+    for question, error in zip(*columns, strict=True):
         text = "" if isinstance(error, str) else normalise(question)
         places.append(numbers.setdefault(text, len(numbers)) if text else -1)
         errors.append(

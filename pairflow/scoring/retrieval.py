@@ -12,6 +12,8 @@ from pairflow.progress import say
 
 MOST_EXACT = 30_000
 """Among so many texts, comparing with all takes no longer than building a shortcut and using it."""
+# The more texts there are, the fewer a query is compared with by spelling, down to a floor.
+_VISITS_IN_ALL, _LEAST_VISITS = 10**10, 10_000
 _EXACT_CELLS = 1 << 22  # similarities held at one time
 _FEW_QUERIES = 50  # for which starting threads costs more than it saves
 
@@ -22,6 +24,7 @@ class Retriever:
     def __init__(self, bags: csr_array, vectors: np.ndarray | None) -> None:
         is_exact = bags.shape[0] <= MOST_EXACT
         self._by_spelling = BagIndex(bags, MOST_EXACT if is_exact else TEXTS_PER_NGRAM)
+        self._visits = max(_LEAST_VISITS, _VISITS_IN_ALL // max(bags.shape[0], 1))
         self._vectors, self._cores = vectors, usable_cores()
         self._graph = None if is_exact or vectors is None else _graph_of(vectors, self._cores)
         self._graph_lock = threading.Lock()  # USearch shares its buffers among callers
@@ -29,7 +32,7 @@ class Retriever:
     def nearest(self, bags: csr_array, vectors: np.ndarray | None, count: int) -> list[Found]:
         """Up to `count` for each query, in each way that there is."""
         threads = self._cores if bags.shape[0] > _FEW_QUERIES else 1
-        found = [self._by_spelling.nearest(bags, count, threads)]
+        found = [self._by_spelling.nearest(bags, count, threads, self._visits)]
         if vectors is not None and self._vectors is not None:
             count = min(count, len(self._vectors))
             if self._graph is None:
