@@ -43,9 +43,13 @@ split:
   valid_fraction: 0.1
   # The share of pairs that is only reported on. 0 for none.
   test_fraction: 0.1
+  # Score only this many pairs of each held-out part, for the sake of slow models. Null: all.
+  most_scored: null
 
 # Extra training rows.
 augment:
+  # Made-up pairs, such as a question and its negation, for `match`. Null: scaled to the data.
+  contrasts: null
   # Add each pair with its questions swapped.
   swap: false
   # The share of pairs to add again with one question's words in random order.
@@ -62,6 +66,8 @@ tokenize:
 
 # Token vectors.
 embed:
+  # The sentence encoder behind the lexicon: a Hugging Face name, a folder, or auto.
+  encoder: "auto"
   # The length of each learned vector.
   size: 96
   # skipgram or cbow.
@@ -92,16 +98,20 @@ featurize:
 train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
-    esim: {pretraining: 4}
-    esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 3}
+    esim: {pretraining: 2}
+    esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 1}
     boosted_trees: {}
-    mix: {}
+    bi_encoder: {learning_rate: 3e-05, trained_layers: 6, most_pairs: 12000}
+    untrained_encoder: {}
     ensemble: {}
     student: {}
+    cascade: {}
   # Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`.
   grid: []
   # The validation metric that picks the champion. Null: f1, pearson, accuracy or map.
   select_by: null
+  # Cross-validate on the training pairs too. Null: 3 if validation pairs are few. 0: never.
+  folds: null
   # The champion must score at least this fast on one core.
   min_pairs_per_second: 0
   # Set the threshold for the most recall at this validation precision. Null: for the best F1.

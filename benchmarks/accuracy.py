@@ -4,7 +4,8 @@ Usage: python benchmarks/accuracy.py CORPORA FOLDER architectures
        python benchmarks/accuracy.py CORPORA FOLDER options
        python benchmarks/accuracy.py CORPORA FOLDER PRESET CORPUS
 
-CORPUS is atec, bq, afqmc, mrpc, sick, sick-entailment or trecqa, whose folders are in CORPORA.
+CORPUS is atec, bq, afqmc, medical, medical-1000, oppo, oppo-1000, mrpc, sick, sick-entailment or
+trecqa, whose folders are in CORPORA.
 Each has one workspace in FOLDER, so a model that an earlier run trained is not trained again.
 """
 
@@ -17,12 +18,13 @@ import numpy as np
 from commands import ask, print_markdown, run
 
 from pairflow.artifacts import Artifacts
-from pairflow.flows.setup import PRESETS, STANDARD_MODELS, write_workspace_files
+from pairflow.flows.presets import PRESETS, SMALL_MODELS, preset_named
+from pairflow.flows.setup import write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.models.options import EnsembleOptions, Round
 from pairflow.models.training.blending import blend
 from pairflow.settings.file import validate_settings
-from pairflow.tasks.parts import read_examples, read_task
+from pairflow.tasks.training.judged import Judged
 
 _SICK = ("sick/SICK_train.txt", "sick/SICK_trial.txt", "sick/SICK_test_annotated.txt")
 # The task, the metric that selects, and the training, validation and test files.
@@ -30,6 +32,10 @@ CORPORA: dict[str, tuple[str, str | None, tuple[str, str | None, str]]] = {
     "atec": ("match", None, ("atec/train.tsv", "atec/valid.tsv", "atec/test.tsv")),
     "bq": ("match", "accuracy", ("bq/dev.csv", None, "bq/test.csv")),
     "afqmc": ("match", "accuracy", ("afqmc/train.csv", None, "afqmc/dev.json")),
+    "medical": ("match", "accuracy", ("medical/train.csv", None, "medical/dev.csv")),
+    "medical-1000": ("match", "accuracy", ("medical/train-1000.tsv", None, "medical/dev.csv")),
+    "oppo": ("match", "accuracy", ("oppo/train.tsv", None, "oppo/test.tsv")),
+    "oppo-1000": ("match", "accuracy", ("oppo/train-1000.tsv", None, "oppo/test.tsv")),
     "mrpc": ("match", None, ("mrpc/train.tsv", "mrpc/val.tsv", "mrpc/test.tsv")),
     "sick": ("regress", None, _SICK),
     "sick-entailment": ("classify", None, _SICK),
@@ -92,23 +98,22 @@ def architectures(folder: Path, data: dict[str, str]) -> None:
         n: {} for n, a in ARCHITECTURES.items() if a.options.round is Round.SMALL
     }
     candidates["residual"] = {"architecture": "shortcut_stacked", "shortcuts": "residual"}
-    print_leaderboard(train(folder, data, train={"candidates": candidates | STANDARD_MODELS}))
+    print_leaderboard(train(folder, data, train={"candidates": candidates | SMALL_MODELS}))
     print_ensemble_gains(
-        Artifacts(folder / "artifacts"), [n for n in candidates if n not in STANDARD_MODELS]
+        Artifacts(folder / "artifacts"), [n for n in candidates if n not in SMALL_MODELS]
     )
 
 
 def print_ensemble_gains(artifacts: Artifacts, names: list[str]) -> None:
     """What each adds to the cross-fitted validation AUC of the standard preset's ensemble."""
-    task, valid = read_task(artifacts), read_examples(artifacts, "valid")
+    valid = Judged.read(artifacts, cross_validated=False)
+    most = EnsembleOptions(architecture="ensemble").members
 
     def auc_with(*more: str) -> float:
-        members = [*STANDARD_MODELS, *more]
+        members = [*SMALL_MODELS, *more]
         logits = {name: np.load(artifacts.logits(name, "valid")) for name in members}
-        blended = blend(
-            task, logits, valid, EnsembleOptions(architecture="ensemble").members
-        ).held_out
-        return valid.predictions(task, blended).measure("auc")
+        blended = blend(valid.task, logits, valid.targets, valid.questions, most).held_out
+        return valid.predictions(blended, None).measure("auc")
 
     without = auc_with()
     rows = ([f"`{name}`", f"{auc_with(name) - without:+.4f}"] for name in names)
@@ -145,8 +150,9 @@ def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
     data = {part: str(Path(corpora, name).resolve()) for part, name in parts if name}
     workspace = Path(folder, corpus).resolve()
     if table in PRESETS:
-        settings = {"candidates": PRESETS[table], "select_by": metric}
-        print_leaderboard(train(workspace, data, task=task, train=settings))
+        sections = preset_named(table)
+        sections["train"]["select_by"] = metric
+        print_leaderboard(train(workspace, data, task=task, **sections))
     elif table == "architectures":
         architectures(workspace, data)
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from accuracy import train
 from pairs import read_corpus, write_pairs
 
-from pairflow.flows.setup import PRESETS
+from pairflow.flows.presets import PRESETS
 
 
 def main(corpora: str, folder: str, preset: str, count: str) -> None:
@@ -17,7 +17,7 @@ def main(corpora: str, folder: str, preset: str, count: str) -> None:
     workspace = Path(folder, f"{preset}-{count}").resolve()
     workspace.mkdir(parents=True)
     pairs = write_pairs(corpus, int(count), workspace / "pairs.tsv", labelled=True)
-    train(workspace, {"train": str(pairs)}, train={"candidates": PRESETS[preset]})
+    train(workspace, {"train": str(pairs)}, **PRESETS[preset])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from pairflow.flows.setup import PRESETS, write_workspace_files
+from pairflow.flows.presets import PRESETS
+from pairflow.flows.setup import write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.settings.file import validate_settings
 from pairflow.settings.schema import Settings
@@ -60,14 +61,14 @@ def reference() -> Iterator[str]:
         differing |= architecture.defaults
         defaults = f"`{as_yaml(differing)}`" if differing else ""
         yield f"| `{name}` | {', '.join(architecture.choices)} | {defaults} |"
-    yield from ["", "## Presets", "", "| preset | candidates |", "|---|---|"]
-    yield from (f"| `{name}` | `{as_yaml(candidates)}` |" for name, candidates in PRESETS.items())
+    yield from ["", "## Presets", "", "| preset | settings |", "|---|---|"]
+    yield from (f"| `{name}` | `{as_yaml(sections)}` |" for name, sections in PRESETS.items())
 
 
 def main(folder: Path) -> None:
     document = {
         "data": {"train": "pairflow/sample/pairs.tsv"},
-        "train": {"candidates": PRESETS["standard"]},
+        **PRESETS["standard"],
     }
     write_workspace_files(folder, validate_settings(document, "the checkout"))
     (folder / "docs").mkdir(exist_ok=True)

@@ -17,6 +17,7 @@ from pairflow.data.labels import LabelKind
 from pairflow.data.reader import open_pairs
 from pairflow.errors import InputError, disk_errors
 from pairflow.flows.pipeline import prepare_workspace, reproduce
+from pairflow.flows.presets import preset_named
 from pairflow.models.candidates import plan_candidates
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.progress import say
@@ -27,29 +28,6 @@ from pairflow.storage.files import atomic_write, download, is_remote
 from pairflow.storage.folders import Folder
 from pairflow.tasks.stages import split_names
 from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
-
-# Words are rarer than characters, so their vectors need more guarding against overfitting.
-_BY_WORD = {"architecture": "esim", "tokens": "word", "adversarial": 3, "dropout": 0.25}
-# The slowest come first, to end together.
-STANDARD_MODELS: dict[str, dict[str, Any]] = {
-    "esim": {"pretraining": 4},
-    "esim_word": _BY_WORD | {"pretraining": 3},
-    "boosted_trees": {},
-    "mix": {},
-}
-
-PRESETS: dict[str, dict[str, dict[str, Any]]] = {
-    "quick": {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}},
-    "standard": STANDARD_MODELS | {"ensemble": {}, "student": {}},
-    # A pretrained teacher would take hours over the mined pairs, so the small models teach.
-    "best": STANDARD_MODELS
-    | {
-        "cross_encoder": {},
-        "ensemble": {},
-        "small_ensemble": {"architecture": "ensemble", "learns_from": list(STANDARD_MODELS)},
-        "student": {"learns_from": ["small_ensemble", *STANDARD_MODELS]},
-    },
-}
 
 
 def init_workspace(
@@ -71,14 +49,15 @@ def init_workspace(
                 f"{folder} already has a {name}. Edit it, or choose another folder: "
                 "pairflow -C FOLDER init --data FILE"
             )
-    candidates, kind = candidates or _preset(preset), task_named(task).label_kind
+    sections = {"train": {"candidates": candidates}} if candidates else preset_named(preset)
+    kind = task_named(task).label_kind
     reading = read if isinstance(read, ReadSettings) else ReadSettings().with_options(read or {})
     given = {"train": data} | {p: file for p, file in (("valid", valid), ("test", test)) if file}
     document = {
         "task": task,
         "data": {part: _keep(file, part, folder, reading, kind) for part, file in given.items()},
         "read": reading.model_dump(),
-        "train": {"candidates": candidates},
+        **sections,
     }
     settings = validate_settings(document, "init")
     plan_candidates(settings)
@@ -99,16 +78,15 @@ def train_workspace(
     """In a workspace that exists, what is given replaces what params.yaml says."""
     folder = expand_home(location_of(place, "workspace")).resolve()
     source = fspath(data) if isinstance(data, str | PathLike) else labelled_frame(data)
-    defined = candidates if isinstance(candidates, Mapping) else preset and _preset(preset)
+    defined = candidates if isinstance(candidates, Mapping) else None
     chosen = [] if isinstance(candidates, Mapping | None) else candidates
     chosen = split_names(chosen) if isinstance(chosen, str) else chosen
     if not isinstance(chosen, list | tuple) or not all(isinstance(name, str) for name in chosen):
         raise InputError("Give the candidates as a list of names, or a dict of their options.")
     if not (path := folder / PARAMS_FILE).exists():
         reading = ReadSettings().with_keywords(read)
-        init_workspace(
-            folder, source, task=task or "match", read=reading, candidates=defined or None
-        )
+        task, preset = task or "match", "standard" if preset is None else preset
+        init_workspace(folder, source, task=task, preset=preset, read=reading, candidates=defined)
     else:
         settings, params = Workspace(folder).settings, YAML().load(path)
         if task not in (None, settings.task):
@@ -119,7 +97,11 @@ def train_workspace(
             say(f"{path} now trains on {file}, in place of {files[0]}.")
             params["data"]["train"] = [file, *files[1:]] if files[1:] else file
         params.setdefault("read", {}).update(read)
-        params.setdefault("train", {}).update({"candidates": defined} if defined else {})
+        sections = {} if preset is None else preset_named(preset)
+        for section, values in (
+            sections | ({"train": {"candidates": defined}} if defined else {})
+        ).items():
+            params.setdefault(section, {}).update(values)
         plan_candidates(validate_settings(params, "train"), list(chosen))
         with atomic_write(str(path)) as written:
             YAML().dump(params, written)
@@ -131,12 +113,6 @@ def write_workspace_files(folder: Path, settings: Settings) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "dvc.yaml").write_bytes(files("pairflow").joinpath("pipeline.yaml").read_bytes())
     (folder / PARAMS_FILE).write_bytes(render_settings(settings).encode())
-
-
-def _preset(name: str) -> dict[str, dict[str, Any]]:
-    if not isinstance(name, str) or name not in PRESETS:
-        raise InputError(f"Unknown preset {name}. Choose from: {', '.join(PRESETS)}.")
-    return PRESETS[name]
 
 
 def _keep(

@@ -12,12 +12,12 @@ from pairflow.errors import PairflowError
 from pairflow.flows.runtime.cluster import count_threads, count_workers
 from pairflow.flows.runtime.flow_runs import submit_each
 from pairflow.flows.runtime.remote import remote_workers
-from pairflow.models.candidates import Plan, plan_candidates
+from pairflow.models.candidates import Plan
 from pairflow.models.options import Candidate
 from pairflow.progress import say
 from pairflow.tasks.exchange import open_exchange
 from pairflow.tasks.training.remote import receive_result, send_inputs, train_on_worker
-from pairflow.tasks.training.rounds import clear_last_run, conclude, train_rounds
+from pairflow.tasks.training.rounds import conclude, start_run, train_rounds
 from pairflow.workspace import Workspace
 
 Submit = Callable[[str, Candidate, list[str]], PrefectFuture]
@@ -67,8 +67,7 @@ def train_flow(folder: str, chosen: list[str]) -> None:
         return _train_round(submit, candidates, earlier, 1 if takes_turns else workers)
 
     with _withheld():
-        plan = plan_candidates(workspace.settings, chosen)
-        clear_last_run(workspace)
+        plan = start_run(workspace, chosen)
         with _trainers(workspace, plan) as (submit, workers):
             failures = train_rounds(workspace, plan, train_round)
         conclude(workspace, plan, failures)

@@ -1,6 +1,6 @@
 """What a network is built from: its options, its task and its starting vectors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic
 
 import numpy as np
@@ -11,11 +11,13 @@ from pairflow.models.model import Job
 from pairflow.models.options import GradientOptions, TextOptions
 from pairflow.models.stored.token_batches import FIRST_TOKEN, TokenEncoding
 from pairflow.pair_tasks.task import Task
+from pairflow.text.lexicon import Lexicon
 from pairflow.text.vectors import Vectors, Vocabulary
 
 Options = TypeVar("Options", bound=GradientOptions, default=TextOptions, covariant=True)
 
 _SPREAD = 0.4
+_PAIRS_FOR_GOOD_VECTORS = 25_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Blueprint(Generic[Options]):
     """Starting vectors for each channel, a row for each token id."""
     features: np.ndarray | None = None
     """The training pairs' dense features, for scaling."""
+    lexicon: np.ndarray | None = None
+    """Its vectors, which stay as they are."""
 
 
 def draw_blueprint(job: Job, input_names: list[str]) -> tuple[Blueprint, TokenEncoding]:
@@ -36,7 +40,18 @@ def draw_blueprint(job: Job, input_names: list[str]) -> tuple[Blueprint, TokenEn
     matrices = [vectors.matrix / np.float32(len(styles) ** 0.5) for vectors in channels.values()]
     vocabularies = {style: vectors.vocabulary for style, vectors in channels.items()}
     encoding = TokenEncoding(vocabularies, job.candidate.stand_ins if styles else 0)
-    return Blueprint(job.candidate, job.task, matrices, features), encoding
+    blueprint = Blueprint(job.candidate, job.task, matrices, features)
+    if (
+        styles
+        and job.candidate.lexicon
+        and (lexicon := Lexicon.load(job.workspace.artifacts.vectors))
+    ):
+        # Vectors that were learned from little text would drown the lexicon's in noise.
+        trust = np.float32(min(job.labelled / _PAIRS_FOR_GOOD_VECTORS, 1) ** 0.5)
+        matrices = [matrix * trust for matrix in matrices]
+        blueprint = replace(blueprint, vectors=matrices, lexicon=lexicon.vectors)
+        encoding = replace(encoding, lexicon=lexicon.index)
+    return blueprint, encoding
 
 
 def _starting_vectors(job: Job[TextOptions], style: str, generator: np.random.Generator) -> Vectors:

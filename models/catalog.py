@@ -97,10 +97,14 @@ ARCHITECTURES = {
     "bi_encoder": Architecture(
         "pairflow.models.pretrained.bi_encoder:BiEncoder", family.PretrainedOptions, _GENTLY
     ),
+    "untrained_encoder": Architecture(
+        "pairflow.models.pretrained.untrained:measure_encoder", family.UntrainedOptions
+    ),
     "ensemble": Architecture("pairflow.models.training.blending:blend", family.EnsembleOptions),
     "student": Architecture(
         "pairflow.models.architectures.student:Student",
         family.StudentOptions,
         {"width": 64, "dropout": 0.0, "batch_size": 128, "epochs": 5, "learning_rate": 4e-3},
     ),
+    "cascade": Architecture("pairflow.models.stored.cascade:Cascade", family.CascadeOptions),
 }

@@ -42,6 +42,9 @@ class Examples:
     targets: np.ndarray
     """From the labels, or a teacher's scores."""
 
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples(self.inputs.take(rows), self.targets[rows])
+
     def predictions(
         self, task: Task, scores: np.ndarray, threshold: float | None = None
     ) -> Predictions:
@@ -63,6 +66,10 @@ class Job(Generic[Options]):
     record: Callable[[dict[str, float]], None]
     """Called with each point of the learning curve."""
     say: Callable[[str], None]
+    labelled: int
+    """How many of the user's own pairs there are to train on. They come first."""
+    is_kept: bool = True
+    """A model that only scores one fold of a cross-validation is not exported."""
 
     @property
     def seed(self) -> int:

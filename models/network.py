@@ -8,10 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pairflow.graph import Batch
 from pairflow.models.blueprint import Blueprint, draw_blueprint
-from pairflow.models.model import Job
+from pairflow.models.model import Job, Model
 from pairflow.models.options import USUAL_BATCH_SIZE, Candidate, GradientOptions
 from pairflow.models.stored.batches import Encoding
+from pairflow.models.stored.network import ExportedNetwork
+from pairflow.models.training.export import export_graph
+from pairflow.text.lexicon import LexiconIndex
+
+_MOST_EPOCHS_WITH_A_LEXICON = 7
 
 
 class Network(nn.Module):
@@ -32,12 +38,19 @@ class Network(nn.Module):
     def settle(cls, job: Job) -> Candidate:
         """Fills in the options that follow the data: 25 epochs for 500 pairs, 2 for 500,000."""
         usual = int(np.clip(round(190 / len(job.train.inputs) ** (1 / 3)), 2, 25))
+        if getattr(job.candidate, "lexicon", False) and LexiconIndex.load(
+            job.workspace.artifacts.vectors
+        ):
+            usual = min(usual, _MOST_EPOCHS_WITH_A_LEXICON)
         return job.candidate.where_null(epochs=usual, batch_size=USUAL_BATCH_SIZE)
 
     @classmethod
     def build(cls, job: Job) -> tuple[Self, Encoding]:
         blueprint, encoding = draw_blueprint(job, cls.input_names())
         return cls(blueprint), encoding
+
+    def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
+        return ExportedNetwork(export_graph(self, batches), encoding)
 
     def rate_share(self, parameter: str) -> float:
         """A parameter's learning rate, as a multiple of the candidate's."""

@@ -20,6 +20,7 @@ class Round(IntEnum):
     PRETRAINED = 1
     BLENDED = 2
     DISTILLED = 3
+    CASCADED = 4
 
 
 class Range(Section):
@@ -50,6 +51,8 @@ class Candidate(Section):
     """When it trains alone. None: as many as there are workers."""
     alias: ClassVar[str | None] = None
     """What the family's best is registered as, besides `champion` if it wins."""
+    is_yardstick: ClassVar[bool] = False
+    """Whether it is only there to be compared with: it never wins, teaches or is blended."""
 
     architecture: str
     """Left out: the candidate's name is its architecture."""
@@ -82,6 +85,20 @@ class EnsembleOptions(DerivedOptions):
 
     members: int = Field(default=4, ge=1)
     """The most candidates that an ensemble blends."""
+
+
+class CascadeOptions(DerivedOptions):
+    round = Round.CASCADED
+
+    unsure: float = Field(default=0.25, gt=0, lt=1)
+    """The share of the validation pairs that the student hands to the best slower model."""
+
+
+class UntrainedOptions(Candidate):
+    round, trains_alone, is_yardstick = Round.PRETRAINED, True, True
+
+    model: str | None = None
+    """A pretrained model's Hugging Face name or folder. Null: one for the data's language."""
 
 
 class FittedOptions(Candidate):
@@ -159,6 +176,10 @@ class PretrainedOptions(GradientOptions):
     """A pretrained model's Hugging Face name or folder. Null: one for the data's language."""
     layers: int | None = Field(default=None, ge=1)
     """Keep only its first layers. Null: all."""
+    trained_layers: int | None = Field(default=None, ge=1)
+    """Train only this many of its last layers. Null: all."""
+    most_pairs: int | None = Field(default=None, ge=1)
+    """Leave the candidate out where there are more training pairs than this. Null: never."""
 
 
 class NetworkOptions(GradientOptions):
@@ -177,6 +198,8 @@ class TextOptions(NetworkOptions):
         default_factory=lambda given: "fasttext" if given.get("tokens") == "word" else "word2vec"
     )
     """Where token vectors start: word2vec, or fasttext for words; or pretrained, or random."""
+    lexicon: bool = True
+    """Add the lexicon's vectors to each token's, if embed.encoder names an encoder."""
     freeze_vectors: bool = False
     """Keep the vectors as they start."""
     stand_ins: int = Field(default=0, ge=0, le=100_000)

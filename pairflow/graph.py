@@ -10,6 +10,7 @@ import numpy as np
 Batch = dict[str, np.ndarray]
 # Small enough for a batch's states to stay in the processor's cache.
 _BATCH_TOKENS = 1024
+WHOLE_PRODUCT = "MatMulIntegerToFloat"
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,25 @@ class Graph:
     def run(self, batch: Batch) -> np.ndarray:
         return self._session.run(None, {name: batch[name] for name in self.input_names})[0]
 
+    def run_all(self, batch: Callable[[np.ndarray], Batch], lengths: np.ndarray) -> np.ndarray:
+        """`batch` makes the input for some of the rows."""
+        return by_length(lambda rows: self.run(batch(rows)), lengths, padded=not self._is_quantised)
 
-def by_length(run: Callable[[np.ndarray], np.ndarray], lengths: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _is_quantised(self) -> bool:
+        """Then the last digits that padding moves could be rounded to another whole number."""
+        return WHOLE_PRODUCT.encode() in self.content
+
+
+def by_length(
+    run: Callable[[np.ndarray], np.ndarray], lengths: np.ndarray, *, padded: bool = True
+) -> np.ndarray:
     """`run`'s outputs for all rows. It gets a few of like length at a time, to spare padding."""
     order, outputs, start = np.argsort(-lengths, kind="stable"), [], 0
     while start < len(order):
-        size = max(1, _BATCH_TOKENS // max(lengths[order[start]], 1))
-        outputs.append(run(order[start : start + size]))
-        start += size
+        longest = lengths[order[start]]
+        rows = order[start : start + max(1, _BATCH_TOKENS // max(longest, 1))]
+        rows = rows if padded else rows[lengths[rows] == longest]
+        outputs.append(run(rows))
+        start += len(rows)
     return np.concatenate(outputs)[np.argsort(order)]

@@ -24,6 +24,11 @@ def read_table(artifacts: Artifacts, part: str) -> pd.DataFrame:
     return pd.read_parquet(artifacts.table(part))
 
 
+def count_labelled(artifacts: Artifacts) -> int:
+    """The user's own training pairs, which come before the added ones."""
+    return int((~pd.read_parquet(artifacts.table("train"), columns=["augmented"])).sum().item())
+
+
 def read_tokenizer(artifacts: Artifacts) -> Tokenizer:
     return Tokenizer.load(artifacts.tokenizer)
 
@@ -45,7 +50,11 @@ def held_out_texts(artifacts: Artifacts) -> np.ndarray:
     def hashes(part: str) -> np.ndarray:
         return hash_texts(pd.read_parquet(artifacts.texts(part), columns=["text"])["text"])
 
-    return np.setdiff1d(np.concatenate([*map(hashes, artifacts.held_out_parts())]), hashes("train"))
+    held_out = [*map(hashes, artifacts.held_out_parts())]
+    if (path := artifacts.split_part("reviewed")).exists():
+        reviewed = pd.read_parquet(path)
+        held_out.append(hash_texts(number_texts([*reviewed["text_a"], *reviewed["text_b"]])[0]))
+    return np.setdiff1d(np.concatenate(held_out), hashes("train"))
 
 
 def read_examples(artifacts: Artifacts, part: str) -> Examples:

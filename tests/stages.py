@@ -2,9 +2,8 @@
 
 from importlib import import_module
 
-from pairflow.models.candidates import plan_candidates
 from pairflow.tasks.stages import STAGES
-from pairflow.tasks.training.rounds import clear_last_run, conclude, train_rounds
+from pairflow.tasks.training.rounds import conclude, start_run, train_rounds
 from pairflow.workspace import Workspace
 
 
@@ -16,7 +15,6 @@ def prepare_data(folder):
 
 
 def train_here(workspace):
-    plan = plan_candidates(workspace.settings)
-    clear_last_run(workspace)
+    plan = start_run(workspace)
     ranked = conclude(workspace, plan, train_rounds(workspace, plan))
     return {result.name: result for result in ranked}

@@ -1,15 +1,20 @@
 """The first layers: tokens and features to vectors."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from pairflow.models.blueprint import Blueprint
+from pairflow.models.layers.matching import affinities, unit_length
 from pairflow.models.options import NetworkOptions
 from pairflow.models.stored.token_batches import PADDING
+from pairflow.text.lexicon import CHARACTER_SHARE
+
+_LEXICON_LENGTH = 3.5
 
 
 class TokenEmbedding(nn.Module):
-    """Each channel's vector and overlap flag, added up."""
+    """Each channel's vector and overlap flag, and what the lexicon knows, added up."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -19,9 +24,12 @@ class TokenEmbedding(nn.Module):
             nn.Embedding.from_pretrained(torch.tensor(vectors), freeze=options.freeze_vectors)
             for vectors in blueprint.vectors
         )
+        self.lexicon: Tensor | None
+        self.register_buffer("lexicon", _resized(blueprint.lexicon, self.size), persistent=False)
         self.flags = None
         if options.overlap_flags:
-            self.flags = nn.Linear(len(self.tables), self.size, bias=False)
+            count = len(self.tables) + 4 * (self.lexicon is not None)
+            self.flags = nn.Linear(count, self.size, bias=False)
             nn.init.normal_(self.flags.weight, std=0.3)
         self.dropout = Dropout(options.dropout)
 
@@ -31,9 +39,24 @@ class TokenEmbedding(nn.Module):
         states = self.tables[0](tokens[:, :, 0])
         for channel in range(1, len(self.tables)):
             states = states + self.tables[channel](tokens[:, :, channel])
+        if self.lexicon is not None:
+            rows = tokens[:, :, len(self.tables)], tokens[:, :, len(self.tables) + 1]
+            word, own = (nn.functional.embedding(each, self.lexicon).float() for each in rows)
+            meanings = unit_length(word + CHARACTER_SHARE * own) * mask
+            states = states + _LEXICON_LENGTH * meanings
+            # Padding's cosine is 0, so the best is held to that whether there is padding or not.
+            closest = affinities(meanings).max(dim=2, keepdim=True).values.relu()
+            overlap = torch.cat([overlap, 2 * closest - 1], dim=2)
         if self.flags:
             states = states + self.flags(overlap)
         return self.dropout(states) * mask, mask
+
+
+def _resized(vectors: np.ndarray | None, size: int) -> Tensor | None:
+    """The lexicon's first dimensions are its most telling ones."""
+    if vectors is None:
+        return None
+    return nn.functional.pad(torch.tensor(vectors), (0, size - vectors.shape[1])).contiguous()
 
 
 class FeatureEmbedding(nn.Module):

@@ -6,10 +6,11 @@ from statistics import mean
 from torch import Tensor, nn
 
 from pairflow.features.sentence_encoder import SentenceEncoder
+from pairflow.graph import Batch
 from pairflow.models.layers.pooling import masked_mean
 from pairflow.models.pretrained.loading import load_subwords, load_transformer
 from pairflow.models.training.export import export_graph, sample_rows
-from pairflow.text.subwords import PADDING
+from pairflow.text.subwords import PADDING, Subwords
 
 _RATE_OF_THE_LAYER_BELOW = 0.85
 
@@ -27,13 +28,22 @@ class Backbone(nn.Module):
         if pooler := getattr(self.transformer, "pooler", None):
             pooler.requires_grad_(False)  # unused
 
+    def keep_pieces(self, kept: list[int] | None) -> None:
+        if kept:
+            table = self.transformer.get_input_embeddings()
+            rows = nn.Embedding.from_pretrained(table.weight[kept], padding_idx=table.padding_idx)
+            self.transformer.set_input_embeddings(rows)
+
+    def train_top(self, layers: int) -> None:
+        """The layers below stay as they are, which spares their backward pass."""
+        lowest = self.transformer.config.num_hidden_layers - layers
+        for name, parameter in self.named_parameters():
+            if lowest > 0 and (depth := _depth(name)) is not None and depth < lowest:
+                parameter.requires_grad_(False)
+
     def rate_share(self, parameter: str) -> float:
         """Lower layers hold more general knowledge, so they move less. The layers' mean is 1."""
-        if numbered := re.search(r"\.(?:layers?|h)\.(\d+)\.", parameter):
-            depth = int(numbered[1])
-        elif ".embeddings." in parameter:
-            depth = -1
-        else:  # such as ALBERT's one layer, which serves at every depth
+        if (depth := _depth(parameter)) is None:
             return 1.0
         depths = range(self.transformer.config.num_hidden_layers)
         return 1 / mean(_RATE_OF_THE_LAYER_BELOW ** (depth - other) for other in depths)
@@ -52,6 +62,13 @@ class Backbone(nn.Module):
         return states.float(), mask[:, :, None].float()
 
 
+def _depth(parameter: str) -> int | None:
+    """None for such as ALBERT's one layer, which serves at every depth."""
+    if numbered := re.search(r"\.(?:layers?|h)\.(\d+)\.", parameter):
+        return int(numbered[1])
+    return -1 if ".embeddings." in parameter else None
+
+
 class MeanOfStates(nn.Module):
     """One vector for each text, pooled as most sentence encoders were trained to be."""
 
@@ -63,9 +80,16 @@ class MeanOfStates(nn.Module):
         return masked_mean(*self.backbone(pieces, segments, sides))
 
 
-def freeze_encoder(source: str, texts: list[str]) -> SentenceEncoder:
-    """The export is checked on some of the texts."""
-    subwords = load_subwords(source)
+def export_encoder(backbone: Backbone, subwords: Subwords, batches: list[Batch]) -> SentenceEncoder:
+    return SentenceEncoder(export_graph(MeanOfStates(backbone), batches), subwords)
+
+
+def freeze_encoder(source: str, texts: list[str], *, trimmed: bool = False) -> SentenceEncoder:
+    """The export is checked on some of the texts. `trimmed` suits the pieces to their language."""
+    subwords, backbone = load_subwords(source), Backbone(source)
+    if trimmed:
+        subwords, kept = subwords.for_chinese(texts)
+        backbone.keep_pieces(kept)
     samples = sample_rows(subwords.lengths(texts))
     batches = [subwords.pad([[texts[row]] for row in rows]) for rows in samples]
-    return SentenceEncoder(export_graph(MeanOfStates(Backbone(source)), batches), subwords)
+    return export_encoder(backbone, subwords, batches)

@@ -1,34 +1,63 @@
 """A pretrained sentence encoder, fine-tuned on each text alone (Reimers and Gurevych, 2019)."""
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
+from pairflow.graph import Batch
 from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Matching, ReadOut, SimilarityReadOut, cosine
-from pairflow.models.layers.pooling import masked_mean
+from pairflow.models.model import Job, Model
 from pairflow.models.options import PretrainedOptions
+from pairflow.models.pretrained.backbone import MeanOfStates, export_encoder
+from pairflow.models.pretrained.defaults import MULTILINGUAL, choose_encoder
 from pairflow.models.pretrained.fine_tuned import FineTuned
+from pairflow.models.stored.batches import Encoding
+from pairflow.models.stored.bi_encoder import ExportedBiEncoder
 from pairflow.models.stored.subword_batches import Arrangement
+from pairflow.models.training.export import export_graph
 from pairflow.pair_tasks.task import Task
 
 
 class BiEncoder(FineTuned):
-    default_models = {  # noqa: RUF012
-        "chinese": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        "other": "sentence-transformers/all-MiniLM-L12-v2",
-    }
+    default_models = {"chinese": MULTILINGUAL, "other": "sentence-transformers/all-MiniLM-L12-v2"}  # noqa: RUF012
+    epochs_for_one_pair = 18
 
     def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
-        self.match = Matching(blueprint, self.backbone.size)
-        self.by_cosine = SimilarityReadOut(blueprint)
-        self.by_vectors = ReadOut(blueprint, self.match.size)
+        self.head = _Head(blueprint, self.backbone.size)
+
+    @classmethod
+    def default_model(cls, job: Job) -> str:
+        """The lexicon's encoder, so that one download serves both."""
+        setting = job.workspace.settings.embed.encoder
+        texts = job.train.inputs.pairs.texts.texts
+        return choose_encoder(setting, texts) if setting else super().default_model(job)
 
     @classmethod
     def arrangement(cls, task: Task) -> Arrangement:
         return "apart"
 
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
-        vectors = masked_mean(*self.backbone(pieces, segments, sides))  # [2B, size]
+        vectors = MeanOfStates(self.backbone)(pieces, segments, sides)  # [2B, size]
+        return self.head(nn.functional.normalize(vectors))
+
+    def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
+        """In two graphs, so that a text's vector serves all its pairs."""
+        vectors = [{"vectors": torch.randn(n, self.backbone.size).numpy() / 20} for n in (4, 2, 6)]
+        encoder = export_encoder(self.backbone, self.subwords, batches)
+        return ExportedBiEncoder(encoder, export_graph(self.head, vectors))
+
+
+class _Head(nn.Module):
+    def __init__(self, blueprint: Blueprint[PretrainedOptions], size: int) -> None:
+        super().__init__()
+        self.match = Matching(blueprint, size)
+        self.by_cosine = SimilarityReadOut(blueprint)
+        self.by_vectors = ReadOut(blueprint, self.match.size)
+        nn.init.zeros_(self.by_vectors.weight)  # it starts as the encoder's own cosine
+        self.length = size**0.5 / 4  # about that of an encoder's own vectors
+
+    def forward(self, vectors: Tensor) -> Tensor:
         alike = cosine(*network.sides(vectors))
-        return self.by_cosine(alike) + self.by_vectors(self.match(vectors))
+        return self.by_cosine(alike) + self.by_vectors(self.match(self.length * vectors))

@@ -16,6 +16,7 @@ from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.subword_batches import Arrangement, SubwordEncoding
 from pairflow.models.training.device import choose_device, cpu_has_bfloat16, half_precision
 from pairflow.pair_tasks.task import Task
+from pairflow.text.subwords import Subwords
 from pairflow.text.tokenizer import is_chinese
 
 _NEW_LAYERS_RATE = 20.0
@@ -30,27 +31,38 @@ _WORK_ON_A_GPU = 1.5e9
 class FineTuned(Network):
     default_models: ClassVar[dict[str, str]]
     """For Chinese text and for any other."""
+    epochs_for_one_pair = 32
+    """They shrink with the fourth root of the pairs."""
+    subwords: Subwords
 
     def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
         options = blueprint.options
         self.backbone = Backbone(str(options.model), options.layers, options.dropout)
+        if options.trained_layers:
+            self.backbone.train_top(options.trained_layers)
 
     @classmethod
     @abstractmethod
     def arrangement(cls, task: Task) -> Arrangement: ...
 
     @classmethod
+    def default_model(cls, job: Job) -> str:
+        texts = job.train.inputs.pairs.texts.texts
+        return cls.default_models["chinese" if is_chinese(texts) else "other"]
+
+    @classmethod
     def settle(cls, job: Job[PretrainedOptions]) -> Candidate:
         options, pairs = job.candidate, job.train.inputs.pairs
-        language = "chinese" if is_chinese(pairs.texts.texts) else "other"
-        model = options.model or cls.default_models[language]
+        model = options.model or cls.default_model(job)
         config = load_config(job.workspace.locate_model(model), options.layers)
         layers = config.num_hidden_layers
         work = layers * (config.hidden_size / _BASE_WIDTH) ** 2
         batch_size = 16 if len(pairs) < 2_000 else 32 if len(pairs) < 16_000 else 64
+        wanted = int(np.clip(round(cls.epochs_for_one_pair / len(pairs) ** 0.25), 2, 8))
+        epochs = min(wanted, _affordable_epochs(job, work))
         return options.model_copy(update={"layers": layers}).where_null(
-            model=model, epochs=_affordable_epochs(job, work), batch_size=batch_size
+            model=model, epochs=epochs, batch_size=batch_size
         )
 
     @classmethod
@@ -58,7 +70,10 @@ class FineTuned(Network):
         source = job.workspace.locate_model(str(job.candidate.model))
         options = job.candidate.model_copy(update={"model": source})
         network = cls(Blueprint(options, job.task))
-        return network, SubwordEncoding(load_subwords(source), cls.arrangement(job.task))
+        texts = job.train.inputs.pairs.texts.seen()
+        network.subwords, kept = load_subwords(source).for_chinese(texts)
+        network.backbone.keep_pieces(kept)
+        return network, SubwordEncoding(network.subwords, cls.arrangement(job.task))
 
     def rate_share(self, parameter: str) -> float:
         if not parameter.startswith("backbone."):
@@ -71,12 +86,11 @@ class FineTuned(Network):
 
 
 def _affordable_epochs(job: Job, work_for_a_token: float) -> float:
-    """7 for 500 pairs and 2 from 30,000, if the machine allows. Depth is worth more than epochs."""
+    """Depth is worth more than epochs, so only they give way to a slow machine."""
     pairs = job.train.inputs.pairs
     lengths = pairs.texts.tokens("char").lengths
     tokens = int(lengths[pairs.a].sum() + lengths[pairs.b].sum()) + 3 * len(pairs)
-    wanted = int(np.clip(round(32 / len(pairs) ** 0.25), 2, 8))
-    return min(wanted, max(round(_budget(job) / tokens / work_for_a_token, 2), 0.01))
+    return max(round(_budget(job) / tokens / work_for_a_token, 2), 0.01)
 
 
 def _budget(job: Job) -> float:

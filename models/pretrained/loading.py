@@ -10,19 +10,29 @@ from typing import Any
 
 import huggingface_hub as hub
 import transformers
+from huggingface_hub import errors
 from tokenizers.processors import TemplateProcessing
 
 from pairflow.errors import PairflowError
 from pairflow.progress import say
 from pairflow.text.subwords import Subwords
 
-_ANSWER_SECONDS = 10
+_ANSWER_SECONDS = 5
 _DOWNLOAD_SECONDS = 3600
 _MOST_PIECES = 512
+_WRONG_NAME = (
+    errors.HFValidationError,
+    errors.RepositoryNotFoundError,
+    errors.RemoteEntryNotFoundError,
+)
 
 # It would list every layer that is cut off, and draw a bar for each file.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+
+
+class UnreachableHubError(PairflowError):
+    """Unlike a wrong name or folder, this may mend itself."""
 
 
 def load_config(source: str, layers: int | None = None) -> Any:
@@ -78,7 +88,8 @@ def _load(loader: Callable[..., Any], part: str, source: str, **options: Any) ->
         return _download(load, source)
     except Exception as error:  # the hub's client, its transport and safetensors share no base
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise PairflowError(
+        is_wrong = Path(source).is_dir() or isinstance(error, _WRONG_NAME)
+        raise (PairflowError if is_wrong else UnreachableHubError)(
             f"The pretrained model {source} cannot be loaded: {cause}. Check the name and the "
             "network, set HF_ENDPOINT to a mirror, or name a folder that holds the model."
         ) from None

@@ -1,5 +1,6 @@
 """A sentence encoder as a model: a pair's logit comes from the cosine of its two vectors."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,6 +20,8 @@ def cosine_logits(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Cosine:
     encoder: SentenceEncoder
+    line: list | None = None
+    """For several classes, the slopes and the offsets that give each its logit."""
     kind = "cosine"
     uses_features = False
     is_heavy = True
@@ -27,12 +30,16 @@ class Cosine:
         return self.encoder.encode(texts.seen()).astype(np.float32)
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        vectors = self.encode(inputs.pairs.texts)
-        return cosine_logits(vectors[inputs.pairs.a], vectors[inputs.pairs.b])
+        pairs = inputs.pairs.focused()
+        vectors = self.encode(pairs.texts)
+        logits = cosine_logits(vectors[pairs.a], vectors[pairs.b])
+        return np.polyval(self.line, logits[:, None]) if self.line else logits
 
     def save(self, folder: Path) -> None:
         self.encoder.save(folder / "encoder")
+        (folder / "line.json").write_text(json.dumps(self.line))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(SentenceEncoder.load(folder / "encoder"))
+        line = json.loads((folder / "line.json").read_bytes())
+        return cls(SentenceEncoder.load(folder / "encoder"), line)

@@ -25,7 +25,7 @@ class Lexical:
     is_heavy = False
 
     def similarities(self, inputs: Inputs) -> np.ndarray:
-        counts, weights = self.idf.weigh(inputs.pairs, self.style)
+        counts, weights = self.idf.weigh(inputs.pairs.focused(), self.style)
         length = self.idf.length
         values = lexical_similarity(self.method, counts, weights, length, self.symmetric)
         return np.column_stack([values, np.ones(len(values))])

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pairflow.features.inputs import Inputs
-from pairflow.graph import Graph, by_length
+from pairflow.graph import Graph
 from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.subword_batches import SubwordEncoding
 from pairflow.models.stored.token_batches import TokenEncoding
@@ -30,7 +30,7 @@ class ExportedNetwork:
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         batcher = self.encoding.batcher(inputs, self.graph.input_names)
-        return by_length(lambda rows: self.graph.run(batcher.batch(rows)), batcher.lengths)
+        return self.graph.run_all(batcher.batch, batcher.lengths)
 
     def save(self, folder: Path) -> None:
         (folder / "network.onnx").write_bytes(self.graph.content)

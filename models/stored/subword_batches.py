@@ -13,6 +13,7 @@ from pairflow.models.stored.batches import Batcher
 from pairflow.text.pairs import TextPairs
 from pairflow.text.subwords import FIRST, SECOND, Subwords
 
+ARRANGEMENT_FILE = "arrangement.json"
 Arrangement = Literal["apart", "joined", "joined in either order"]
 
 
@@ -22,15 +23,15 @@ class SubwordEncoding:
     arrangement: Arrangement
 
     def batcher(self, inputs: Inputs, names: list[str]) -> Batcher:
-        return _SubwordBatcher(inputs.pairs, self)
+        return _SubwordBatcher(inputs.pairs.focused(), self)
 
     def save(self, folder: Path) -> None:
         self.subwords.save(folder)
-        (folder / "arrangement.json").write_text(json.dumps(self.arrangement))
+        (folder / ARRANGEMENT_FILE).write_text(json.dumps(self.arrangement))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Subwords.load(folder), json.loads((folder / "arrangement.json").read_bytes()))
+        return cls(Subwords.load(folder), json.loads((folder / ARRANGEMENT_FILE).read_bytes()))
 
 
 class _SubwordBatcher(Batcher):

@@ -10,6 +10,7 @@ import numpy as np
 from pairflow.features.inputs import Inputs
 from pairflow.graph import Batch
 from pairflow.models.stored.batches import Batcher
+from pairflow.text.lexicon import LexiconIndex
 from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vocabulary
 
@@ -23,6 +24,7 @@ class TokenEncoding:
     """One for each token style that the network reads."""
     stand_ins: int
     """The ids after a vocabulary's, which unknown tokens share out by their hash."""
+    lexicon: LexiconIndex | None = None
 
     def batcher(self, inputs: Inputs, names: list[str]) -> Batcher:
         return _TokenBatcher(inputs, self, names)
@@ -31,12 +33,14 @@ class TokenEncoding:
         tokens = {style: vocabulary.tokens for style, vocabulary in self.vocabularies.items()}
         stored = json.dumps({"tokens": tokens, "stand_ins": self.stand_ins}, ensure_ascii=False)
         (folder / "vocabulary.json").write_bytes(stored.encode())
+        if self.lexicon:
+            self.lexicon.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = json.loads((folder / "vocabulary.json").read_bytes())
         vocabularies = {style: Vocabulary(listed) for style, listed in stored["tokens"].items()}
-        return cls(vocabularies, stored["stand_ins"])
+        return cls(vocabularies, stored["stand_ins"], LexiconIndex.load(folder))
 
     def ids(self, style: str, sequences: Sequences) -> np.ndarray:
         """For each of the sequences' distinct tokens."""
@@ -55,34 +59,57 @@ class _TokenBatcher(Batcher):
     overlap   [2B, L, channels], 1 where the token also occurs in the other question
     words     [2B, L], the number of the word that each character is in
     features  [B, F]
+
+    A lexicon adds two channels to `tokens`, with the rows of each token's word and its own, and
+    three to `overlap`: whether the other question has that word, whether it has that sound, and
+    whether the word is longer than the token.
     """
 
     def __init__(self, inputs: Inputs, encoding: TokenEncoding, names: list[str]) -> None:
-        self._pairs = pairs = inputs.pairs
+        self._pairs = pairs = inputs.pairs.focused()
         self._features = inputs.dense if "features" in names else None
-        self._starts = pairs.texts.tokens("start") if "words" in names else None
-        self._channels = []
+        self._styles = styles = list(encoding.vocabularies)
         self.lengths = np.ones(len(pairs), dtype=np.int64)
-        for style in encoding.vocabularies:
-            sequences = pairs.texts.tokens(style)
-            ids = np.append(encoding.ids(style, sequences), PADDING)  # padding's code is -1
-            self._channels.append((sequences, ids))
-            self.lengths = np.maximum(sequences.lengths[pairs.a], sequences.lengths[pairs.b])
+        if not styles:
+            return
+        channels = [pairs.texts.tokens(style) for style in styles]
+        self._sequences = first = channels[0]
+        self.lengths = np.maximum(first.lengths[pairs.a], first.lengths[pairs.b])
+        ids = [encoding.ids(s, each)[each.codes] for s, each in zip(styles, channels, strict=True)]
+        # By code and not by id, so that two different unknown tokens do not overlap.
+        codes = [each.codes for each in channels]
+        if lexicon := encoding.lexicon:
+            rows = (
+                lexicon.read_words(first.types)[first.codes]
+                if styles == ["word"]
+                else lexicon.read(pairs.texts.tokens("char"))
+            )
+            ids += [*rows.T]
+            codes += [rows[:, 0], lexicon.sounds[rows[:, 1]]]
+        # Each ends with padding's value, which the place -1 picks.
+        self._ids = np.pad(np.column_stack(ids).astype(np.int64), ((0, 1), (0, 0)))
+        self._codes = [np.append(each, -1).astype(np.int32) for each in codes]
+        self._is_start = None
+        if "words" in names:
+            starts = pairs.texts.tokens("start")
+            is_start = np.array([kind == "start" for kind in starts.types], dtype=bool)
+            self._is_start = np.append(is_start[starts.codes], False)
 
     def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
         batch = {} if self._features is None else {"features": self._features[rows]}
+        if not self._styles:
+            return batch
         texts = np.concatenate([self._pairs.a[rows], self._pairs.b[rows]])
-        tokens, overlap = [], []
-        for sequences, ids in self._channels:
-            codes = sequences.padded(texts, MIN_LENGTH)
-            tokens.append(ids[codes])
-            # By code and not by id, so that two different unknown tokens do not overlap.
+        places = self._sequences.places(texts, MIN_LENGTH)
+        tokens = self._ids.take(places, axis=0)
+        has_lexicon = len(self._codes) > len(self._styles)
+        overlap = np.empty((*places.shape, len(self._codes) + has_lexicon), dtype=np.float32)
+        for channel, all_codes in enumerate(self._codes):
+            codes = all_codes[places]
             equal = codes[: len(rows), :, None] == codes[len(rows) :, None, :]
-            overlap.append(np.concatenate([equal.any(axis=2), equal.any(axis=1)]) & (codes >= 0))
-        if tokens:
-            batch["tokens"] = np.stack(tokens, axis=2)
-            batch["overlap"] = np.stack(overlap, axis=2).astype(np.float32)
-        if self._starts is not None:
-            is_start = np.array([kind == "start" for kind in [*self._starts.types, "padding"]])
-            batch["words"] = is_start[self._starts.padded(texts, MIN_LENGTH)].cumsum(axis=1) - 1
-        return batch
+            overlap[:, :, channel] = np.concatenate([equal.any(2), equal.any(1)]) & (codes >= 0)
+        if has_lexicon:
+            overlap[:, :, -1] = tokens[:, :, -2] != tokens[:, :, -1]
+        if self._is_start is not None:
+            batch["words"] = self._is_start[places].cumsum(axis=1) - 1
+        return batch | {"tokens": tokens, "overlap": overlap}

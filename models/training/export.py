@@ -26,7 +26,8 @@ def export_graph(module: torch.nn.Module, batches: Sequence[Batch]) -> Graph:
     """Traced on the first batch. The others, of other shapes, show what tracing missed."""
     names = list(inspect.signature(module.cpu().eval().forward).parameters)
     axes = {
-        name: {0: "pairs"} if name == "features" else {0: "rows", 1: "length"} for name in names
+        name: {0: name} if name in ("features", "vectors") else {0: "rows", 1: "length"}
+        for name in names
     }
     content = io.BytesIO()
     # The tracing exporter takes a fraction of a second and keeps an LSTM's length free.

@@ -9,13 +9,13 @@ from pairflow.models.model import Job, Trained
 
 def fit_model(job: Job) -> Trained:
     if not getattr(job.candidate, "search", None):
-        return _fit_once(job)
+        return fit_once(job)
     from pairflow.models.training.search import search
 
-    return search(job, _fit_once)
+    return search(job, fit_once)
 
 
-def _fit_once(job: Job) -> Trained:
+def fit_once(job: Job) -> Trained:
     source = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
     if not isinstance(source, type):
         return Trained(source(job), job.candidate)

@@ -4,14 +4,17 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
 
 from pairflow.errors import PairflowError
+from pairflow.features.inputs import Inputs
 from pairflow.graph import Batch, by_length
-from pairflow.models.model import Job
+from pairflow.models.model import Job, Model
 from pairflow.models.network import Network
 from pairflow.models.options import (
     MOST_PRETRAINING_STEPS,
@@ -19,17 +22,19 @@ from pairflow.models.options import (
     GradientOptions,
     TextOptions,
 )
-from pairflow.models.stored.batches import Batcher
-from pairflow.models.stored.network import ExportedNetwork
+from pairflow.models.stored.batches import Batcher, Encoding
 from pairflow.models.training.class_weights import ClassWeights
 from pairflow.models.training.device import choose_device, quick_products
-from pairflow.models.training.export import export_graph, run, sample_rows
+from pairflow.models.training.export import run, sample_rows
 from pairflow.models.training.optimiser import Optimiser
 from pairflow.models.training.pretraining import pretrain
+from pairflow.models.training.quantise import quantise_if_harmless
 from pairflow.pair_tasks.task import Task
 
+_PAIRS_OF_NOISE = 2.5
 
-def train_network(kind: type[Network], job: Job[GradientOptions]) -> ExportedNetwork:
+
+def train_network(kind: type[Network], job: Job[GradientOptions]) -> Model:
     """The job's options are settled."""
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
@@ -40,8 +45,19 @@ def train_network(kind: type[Network], job: Job[GradientOptions]) -> ExportedNet
     )
     with quick_products():
         _optimise(network.to(device), train, valid, job)
-    graph = export_graph(network, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
-    return ExportedNetwork(graph, encoding)
+    if not job.is_kept:
+        return cast(Model, _Unexported(network, encoding))
+    model = network.export(encoding, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
+    return quantise_if_harmless(model, job) if model.is_heavy else model
+
+
+@dataclass(frozen=True)
+class _Unexported:
+    network: Network
+    encoding: Encoding
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return _predict(self.network, self.encoding.batcher(inputs, self.network.input_names()))
 
 
 def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[GradientOptions]) -> None:
@@ -82,8 +98,9 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[Gradien
         quality = job.quality(job.task.link(valid_logits))
         job.record({"epoch": epoch, "loss": float(np.mean(losses)), "valid_quality": quality})
         weights.update(job.valid.targets, valid_logits)
-        if quality >= best_quality:
-            best_quality, best_epoch = quality, epoch
+        # A later epoch has learned more, so it is kept unless it is worse by more than a few pairs.
+        if quality >= best_quality - _PAIRS_OF_NOISE / len(valid_logits):
+            best_quality, best_epoch = max(quality, best_quality), epoch
             best_state = copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= options.patience:
             break

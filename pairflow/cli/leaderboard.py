@@ -33,12 +33,14 @@ def show_leaderboard(workspace: Workspace) -> None:
     metric = entries[0].selected_by
     figures = [(part, name) for part, names in entries[0].intervals.items() for name in names]
     errors = ["FP:FN"] * (entries[0].threshold is not None)
+    folded = [f"cross-validated {metric}"] * bool(entries[0].cross_validated)
     print_table(
-        ["", "candidate", *map(" ".join, figures), *errors, "train s", "pairs/s"],
+        ["", "candidate", *folded, *map(" ".join, figures), *errors, "train s", "pairs/s"],
         [
             [
                 "*" if place == 0 else "≈" if entry.within_noise else "",
-                entry.name,
+                entry.name + ("" if entry.can_win else " †"),
+                *(entry.cross_validated.get(metric) for _ in folded),
                 *(getattr(entry, part)[name] for part, name in figures),
                 *(f"{entry.false_positives}:{entry.false_negatives}" for _ in errors),
                 f"{entry.train_seconds:,.0f}",
@@ -47,7 +49,10 @@ def show_leaderboard(workspace: Workspace) -> None:
             for place, entry in enumerate(entries)
         ],
     )
-    print(f"* best by validation {metric}   ≈ within noise of it   pairs/s is for one core")
+    best_by = folded[0] if folded else f"validation {metric}"
+    print(f"* best by {best_by}   ≈ within noise of it   pairs/s is for one core")
+    if not all(entry.can_win for entry in entries):
+        print("† not in the running: a yardstick, or a slow model that the cascade calls on")
     for name, cause in read_failures(workspace).items():
         print(f"{name} failed: {cause}")
     print("", *_how_sure(entries), sep="\n")
@@ -66,14 +71,19 @@ def _how_sure(entries: list[Entry]) -> Iterator[str]:
                 f"{getattr(best, part)[metric]:.3f}. "
                 f"The true figure is probably between {low:.3f} and {high:.3f} (95% interval)."
             )
-    if best.pairs.get("valid", FEW_PAIRS) < FEW_PAIRS:
+    if best.cross_validated:
+        yield (
+            "Those are few, so the winner and its threshold were chosen by cross-validation, "
+            f"over the training pairs too. There it has {metric} {best.judged[metric]:.3f}."
+        )
+    elif best.pairs.get("valid", FEW_PAIRS) < FEW_PAIRS:
         yield (
             f"Warning: with fewer than {FEW_PAIRS} validation pairs the figures are rough, "
             "and the winner may have won by luck. Label more pairs."
         )
     untrained = next((entry for entry in entries if entry.architecture == UNTRAINED), None)
-    if untrained is best:
-        yield "No trained candidate beats the untrained encoder. Label more pairs."
+    if untrained and untrained.valid[metric] >= max(entry.valid[metric] for entry in entries):
+        yield "No trained candidate beats the untrained encoder in validation. Label more pairs."
     elif untrained:
         verdict = "does not clearly beat" if untrained.within_noise else "clearly beats"
         yield (

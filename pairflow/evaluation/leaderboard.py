@@ -33,6 +33,17 @@ class Result(BaseModel):
     train_seconds: float
     train_cpu_seconds: float
     curve: list[dict[str, float]] = []
+    cross_validated: dict[str, float] = {}
+    """Where validation pairs are few: the figures over them and the training pairs' folds."""
+    is_heavy: bool = False
+    """Whether it holds a pretrained transformer."""
+    can_win: bool = True
+    """A yardstick cannot, nor a transformer that a cascade would consult less often."""
+
+    @property
+    def judged(self) -> dict[str, float]:
+        """The figures that rank it."""
+        return self.cross_validated or self.valid
 
     @classmethod
     def read(cls, artifacts: Artifacts, name: str) -> Self:
@@ -56,9 +67,10 @@ class Entry(Result):
 def best_first(results: list[Result], settings: TrainSettings, tie_break: str) -> list[Result]:
     """Any that are too slow to win come last."""
 
-    def merit(result: Result) -> tuple[bool, float, float]:
+    def merit(result: Result) -> tuple[bool, bool, bool, float, float]:
         fast_enough = result.pairs_per_second >= settings.min_pairs_per_second
-        return fast_enough, result.valid[result.selected_by], result.valid[tie_break]
+        figures = result.judged[result.selected_by], result.judged[tie_break]
+        return fast_enough, result.can_win, bool(result.cross_validated), *figures
 
     return sorted(results, key=merit, reverse=True)
 

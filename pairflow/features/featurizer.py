@@ -16,6 +16,7 @@ from pairflow.features.sentence_encoder import SentenceEncoder
 from pairflow.process import map_in_order
 from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import FeaturizeSettings
+from pairflow.text.lexicon import Lexicon
 from pairflow.text.pairs import TextPairs
 from pairflow.text.vectors import Vectors
 
@@ -31,6 +32,7 @@ class Featurizer:
     vectors: dict[str, Vectors]
     differences: Differences
     encoder: SentenceEncoder | None
+    lexicon: Lexicon | None
 
     @classmethod
     def fit(
@@ -43,11 +45,12 @@ class Featurizer:
     ) -> Self:
         idfs = {style: semantic.Idf.fit(pairs.texts.tokens(style)) for style in VECTOR_TABLES}
         differences = Differences.fit(_chunks(pairs), settings, symmetric)
-        return cls(idfs, _load_vectors(vectors_folder), differences, encoder)
+        vectors, lexicon = _load_vectors(vectors_folder), Lexicon.load(vectors_folder)
+        return cls(idfs, vectors, differences, encoder, lexicon)
 
     def describe(self, pairs: TextPairs) -> Iterator[tuple[str, np.ndarray]]:
         """Each dense feature's name and values. A symmetric task is not told the sides apart."""
-        for name, values in self._measure(pairs):
+        for name, values in self._measure(pairs.focused()):
             if not isinstance(values, tuple):
                 yield name, values
             elif self.differences.symmetric:
@@ -68,8 +71,11 @@ class Featurizer:
             yield from surface.overlap(f"{style}1", counts)
             yield from semantic.tfidf(style, counts, weights)
             for name in tables:
-                vectors = self.vectors[name]
-                yield from semantic.vector_distances(name, counts, weights, sequences, vectors)
+                vectors = semantic.look_up(self.vectors[name], sequences)
+                yield from semantic.vector_distances(name, counts, weights, vectors)
+            if self.lexicon:
+                vectors = self.lexicon.word_vectors(sequences.types)
+                yield from semantic.vector_distances(f"lexicon-{style}", counts, weights, vectors)
         for style, n in _LONGER_NGRAMS:
             yield from surface.overlap(f"{style}{n}", count_ngrams(pairs, style, n))
         yield from surface.question_words(pairs)
@@ -88,7 +94,8 @@ class Featurizer:
 
     def sparse(self, pairs: TextPairs, watch: Watch = unwatched) -> csr_array:
         return vstack(
-            [self.differences.transform(chunk) for chunk in _chunks(pairs, watch)], format="csr"
+            [self.differences.transform(chunk.focused()) for chunk in _chunks(pairs, watch)],
+            format="csr",
         )
 
     def save(self, folder: Path) -> None:
@@ -100,6 +107,8 @@ class Featurizer:
         np.save(folder / "ngrams.npy", self.differences.keys)
         rules = {"max_ngram": self.differences.max_ngram, "symmetric": self.differences.symmetric}
         (folder / "ngrams.json").write_text(json.dumps(rules))
+        if self.lexicon:
+            self.lexicon.save(folder)
         if self.encoder:
             self.encoder.save(folder / "encoder")
 
@@ -111,7 +120,7 @@ class Featurizer:
         encoder = (
             SentenceEncoder.load(folder / "encoder") if (folder / "encoder").exists() else None
         )
-        return cls(idfs, _load_vectors(folder), differences, encoder)
+        return cls(idfs, _load_vectors(folder), differences, encoder, Lexicon.load(folder))
 
 
 def _load_vectors(folder: Path) -> dict[str, Vectors]:

@@ -31,6 +31,10 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.pairs)
 
+    def take(self, rows: np.ndarray) -> Inputs:
+        dense, sparse = (None if m is None else m[rows] for m in (self._dense, self._sparse))
+        return Inputs(self.pairs.take(rows), self._featurizer, dense=dense, sparse=sparse)
+
     @property
     def dense(self) -> np.ndarray:
         if self._dense is None:

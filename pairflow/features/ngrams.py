@@ -8,9 +8,6 @@ from scipy.sparse import csr_array
 from pairflow.text.pairs import TextPairs
 from pairflow.text.sequences import Sequences
 
-# Part of the bundle format: feature tables hold n-grams by the hashes that this gives.
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
 
 @dataclass(frozen=True)
 class PairCounts:
@@ -32,12 +29,7 @@ def count_by_text(sequences: Sequences, n: int) -> tuple[np.ndarray, csr_array]:
     if n == 1:  # columns follow `types`, so that tables of tokens line up with them
         hashes, columns, owners = sequences.type_hashes, sequences.codes, sequences.owners
     else:
-        tokens = sequences.type_hashes[sequences.codes]
-        ends = sequences.offsets[1:][sequences.owners]
-        starts = np.flatnonzero(np.arange(len(tokens)) + n <= ends)
-        rolled = tokens[starts]
-        for step in range(1, n):
-            rolled = rolled * _MULTIPLIER + tokens[starts + step]
+        starts, rolled = sequences.ngrams(n)
         hashes, columns = np.unique(rolled, return_inverse=True)
         owners = sequences.owners[starts]
     ones = np.ones(len(columns), dtype=np.float32)

@@ -91,9 +91,10 @@ def tfidf(name: str, counts: PairCounts, weights: np.ndarray) -> Features:
 
 
 def vector_distances(
-    name: str, counts: PairCounts, weights: np.ndarray, sequences: Sequences, vectors: Vectors
+    name: str, counts: PairCounts, weights: np.ndarray, vectors: np.ndarray
 ) -> Features:
-    weighted = _look_up(vectors, sequences) * weights[:, None]
+    """`vectors` has a row for each column of the counts."""
+    weighted = vectors * weights[:, None]
 
     def mean(bags: csr_array) -> np.ndarray:
         return ratio(bags @ weighted, (bags @ weights)[:, None])
@@ -113,7 +114,7 @@ def distances(name: str, a: np.ndarray, b: np.ndarray) -> Features:
     yield f"{name}_canberra", ratio(gaps, np.abs(a) + np.abs(b)).sum(axis=1)
 
 
-def _look_up(vectors: Vectors, sequences: Sequences) -> np.ndarray:
+def look_up(vectors: Vectors, sequences: Sequences) -> np.ndarray:
     """Unknown tokens get stand-ins by their hash, so that different ones do not look alike."""
     rows = vectors.vocabulary.rows(sequences.types)
     stand_ins = _stand_ins(vectors.matrix.shape[1])[sequences.type_hashes % _STAND_INS]

@@ -19,7 +19,9 @@ def explain_pair(bundle: Bundle, first: str, second: str) -> list[Effect]:
     """The largest effect first. A word that both questions have is left out of both."""
     if not all(isinstance(text, str) and normalise(text) for text in (first, second)):
         raise InputError("Give the two questions as texts that are not blank.")
-    a, b = (bundle.tokenizer.pieces(normalise(text)) for text in (first, second))
+    seen = bundle.prepare([first], [second]).focused()
+    texts = seen.texts.texts[seen.a[0]], seen.texts.texts[seen.b[0]]
+    a, b = (bundle.tokenizer.pieces(text[: bundle.tokenizer.max_characters]) for text in texts)
     words = [word for word in dict.fromkeys(a + b) if word != " "]
     left_out = [None, *words]
     without = [["".join(w for w in side if w != word) for word in left_out] for side in (a, b)]

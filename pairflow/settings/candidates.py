@@ -1,6 +1,6 @@
 """Settings of the train stage."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     Field,
@@ -31,6 +31,8 @@ class TrainSettings(Section):
     """Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`."""
     select_by: str | None = None
     """The validation metric that picks the champion. Null: f1, pearson, accuracy or map."""
+    folds: Literal[0] | Annotated[int, Field(ge=2, le=20)] | None = None
+    """Cross-validate on the training pairs too. Null: 3 if validation pairs are few. 0: never."""
     min_pairs_per_second: float = Field(default=0, ge=0)
     """The champion must score at least this fast on one core."""
     wanted_precision: float | None = Field(default=None, gt=0, le=1)

@@ -25,6 +25,8 @@ class SplitSettings(Section):
     """The share of pairs for stopping, calibration, thresholds and selection."""
     test_fraction: float = Field(default=0.1, ge=0, lt=1)
     """The share of pairs that is only reported on. 0 for none."""
+    most_scored: int | None = Field(default=None, ge=100)
+    """Score only this many pairs of each held-out part, for the sake of slow models. Null: all."""
 
     @model_validator(mode="after")
     def _leave_pairs_to_train_on(self) -> Self:
@@ -36,6 +38,8 @@ class SplitSettings(Section):
 class AugmentSettings(Section):
     """Extra training rows."""
 
+    contrasts: int | None = Field(default=None, ge=0)
+    """Made-up pairs, such as a question and its negation, for `match`. Null: scaled to the data."""
     swap: bool = False
     """Add each pair with its questions swapped."""
     shuffle_words: float = Field(default=0.0, ge=0, le=1)
@@ -56,6 +60,8 @@ class TokenizeSettings(Section):
 class EmbedSettings(Section):
     """Token vectors."""
 
+    encoder: str | None = None
+    """The sentence encoder behind the lexicon: a Hugging Face name, a folder, or auto."""
     size: int = Field(default=96, ge=2, le=1024)
     """The length of each learned vector."""
     algorithm: Literal["skipgram", "cbow"] = "skipgram"

@@ -11,6 +11,7 @@ from itertools import islice
 import pandas as pd
 
 from pairflow.text.normalise import normalise
+from pairflow.text.numerals import ENGLISH_UNIT, NUMBER_WORDS, UNIT
 from pairflow.text.tokenizer import is_chinese
 
 Pair = tuple[str, str]
@@ -18,7 +19,7 @@ Rules = list[tuple[str, str]]
 """Patterns, each with what replaces it."""
 
 # "Can I pay?" and "Can't I pay?" ask the same, so no yes-or-no question is negated.
-_YES_OR_NO = re.compile(
+YES_OR_NO = re.compile(
     r"[吗嘛吧]|(?<![什怎这那多])么|[是能可]否|(.)[不没]\1|[不没]\W*$|还是"
     r"|(^|[.?!,] +)(am|is|are|was|were|do|does|did|can|could|will|would|should|has|have)(n.t)?\b"
     r"|\b(if|whether|sure|know)\b",
@@ -37,7 +38,7 @@ _NEGATIONS: Rules = [
     (r"(?<!do )(?<!will )(?<!would )\bI (want|need)\b", r"I do not \1"),
     (r"\b(is|are|was|were|will|has|have)(?= (be|been|\w{3,}ed)\b)", r"\1 not"),
 ]
-_OPPOSITES = """
+OPPOSITES = """
     开通/关闭 提高/降低 增加/减少 最高/最低 最多/最少 绑定/解绑 成功/失败 提前/推迟 冻结/解冻
     转入/转出 买入/卖出 添加/删除 涨价/降价 之前/之后 好处/坏处 阳性/阴性 急性/慢性 偏高/偏低
     饭前/饭后 白天/夜里 男性/女性 早期/晚期 加重/减轻 左侧/右侧 过快/过慢
@@ -45,23 +46,20 @@ _OPPOSITES = """
     maximum/minimum highest/lowest higher/lower buy/sell bought/sold send/receive add/remove
     accepted/declined lock/unlock freeze/unfreeze rose/fell largest/smallest succeeded/failed
 """
-_DATES = """
+DATES = """
     今天/昨天 今年/去年 上个月/下个月 这个月/上个月 周一/周五 周六/周三
     today/yesterday Monday/Thursday Tuesday/Friday Wednesday/Saturday January/July June/October
 """
 
 _HAN = "\u3400-\u9fff"
 _DIGITS = "零一二三四五六七八九十"
-_UNIT = "(?=天|个月|个小时|小时|分钟|岁|周|期|次|元|块|号)"
-_ENGLISH_UNIT = r"(?= (?:minutes|hours|days|weeks|months|years|times|percent|million|people)\b)"
-_NUMBER_WORDS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _ALONE = rf"(?<![\d.,*几百千万第两{_DIGITS}-])"  # not the end of a longer number, or of a range
 _SPELLINGS = [
     *((str(n), "两" if n == 2 else _DIGITS[n]) for n in range(2, 11)),
     *((str(10 + n), f"十{_DIGITS[n]}") for n in range(1, 10)),
     *((str(10 * n), f"{_DIGITS[n]}十") for n in range(2, 10)),
     *((str(100 * n), f"{_DIGITS[n]}百") for n in range(1, 10)),
-    *((str(n), word) for n, word in enumerate(_NUMBER_WORDS, 2)),
+    *((str(n), word) for n, word in enumerate(NUMBER_WORDS, 2)),
 ]
 
 # Chinese has no spaces, so a name is taken to be a run of characters between grammatical ones.
@@ -80,11 +78,11 @@ _ROLES: Rules = [
 ]
 
 # By whether the question is in Chinese.
-_GREETINGS = {
+GREETINGS = {
     True: ["你好，{}", "您好，{}", "早上好，{}", "客服你好 {}"],
     False: ["Hello! {}", "Hi there. {}", "Good morning. {}"],
 }
-_FILLERS = {
+FILLERS = {
     True: ["嗯，{}", "那个，{}", "是这样的，{}", "{} 麻烦了", "{} 多谢"],
     False: ["Um... {}", "Okay, so. {}", "{} Many thanks."],
 }
@@ -155,20 +153,20 @@ def _framed(frames: dict[bool, list[str]]) -> Maker:
 
 
 def _negate(text: str, _: str, generator: random.Random) -> Pair | None:
-    return None if _YES_OR_NO.search(text) else _rewrite(text, _NEGATIONS, generator)
+    return None if YES_OR_NO.search(text) else _rewrite(text, _NEGATIONS, generator)
 
 
 def _quantity(spelled: str, like: str) -> str:
     """A pattern for a number before a unit, in the language of the number word `like`."""
-    return rf"{_ALONE}\b{spelled}{_ENGLISH_UNIT}" if like.isascii() else _ALONE + spelled + _UNIT
+    return rf"{_ALONE}\b{spelled}{ENGLISH_UNIT}" if like.isascii() else _ALONE + spelled + UNIT
 
 
 def _other_numbers() -> Rules:
     first_digit = r"(?<![\d.,*a-zA-Z])(?!100%){}(?=\d*(?![\da-zA-Z]))"
     by_digits = [(first_digit.format(n), str(n % 8 + 2)) for n in range(1, 10)]
     words = [*zip("两三四五六七八九", "五六七八九三四五", strict=True)]
-    words += zip(_NUMBER_WORDS, _NUMBER_WORDS[3:] + _NUMBER_WORDS[:3], strict=True)
-    return by_digits + [(_quantity(old, old), new) for old, new in words] + _swaps(_DATES)
+    words += zip(NUMBER_WORDS, NUMBER_WORDS[3:] + NUMBER_WORDS[:3], strict=True)
+    return by_digits + [(_quantity(old, old), new) for old, new in words] + _swaps(DATES)
 
 
 def _respellings() -> Rules:
@@ -204,13 +202,13 @@ def _behind_one_opening(text: str, other: str, generator: random.Random) -> Pair
 
 KINDS: dict[str, tuple[int, Maker]] = {
     "negation": (0, _negate),
-    "antonym": (0, _by_rules(_swaps(_OPPOSITES))),
+    "antonym": (0, _by_rules(_swaps(OPPOSITES))),
     "number": (0, _by_rules(_other_numbers())),
     "roles": (0, _by_rules(_ROLES)),
     "unknown": (0, _unknown_names),
     "opening": (0, _behind_one_opening),
-    "greeting": (1, _framed(_GREETINGS)),
-    "filler": (1, _framed(_FILLERS)),
+    "greeting": (1, _framed(GREETINGS)),
+    "filler": (1, _framed(FILLERS)),
     "spelling": (1, _by_rules(_respellings())),
 }
 """Each kind's label and maker."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from pairflow.progress import Watch, watched
+from pairflow.text.focus import SHORTEST_SHARED, focus
 from pairflow.text.normalise import normalise
 from pairflow.text.sequences import Sequences, hash_texts
 from pairflow.text.tokenizer import STYLES, Tokenizer
@@ -42,7 +44,13 @@ class Texts:
 
     def seen(self) -> list[str]:
         """As much of each text as models see."""
-        return [text[: self.tokenizer.max_characters] for text in self.texts]
+        return list(map(self.tokenizer.seen, self.texts))
+
+    def extended(self, more: list[str]) -> Self:
+        """These texts keep their numbers and their tokens."""
+        added = type(self)(more, self.tokenizer)
+        tokens = {style: had.joined(added.tokens(style)) for style, had in self._tokens.items()}
+        return type(self)(self.texts + more, self.tokenizer, tokens)
 
     def take(self, rows: np.ndarray) -> Self:
         tokens = {style: sequences.take(rows) for style, sequences in self._tokens.items()}
@@ -108,6 +116,28 @@ class TextPairs:
     def take(self, rows: np.ndarray) -> Self:
         used, numbers = np.unique(np.concatenate([self.a[rows], self.b[rows]]), return_inverse=True)
         return type(self)(self.texts.take(used), *np.split(numbers, 2))
+
+    def extended(self, first: list[str], second: list[str]) -> Self:
+        """With more pairs, of texts that are normalised already."""
+        a, b = len(self.texts.texts) + np.arange(2 * len(first)).reshape(2, -1)
+        return type(self)(
+            self.texts.extended(first + second), np.append(self.a, a), np.append(self.b, b)
+        )
+
+    def focused(self) -> Self:
+        """The pairs as models see them: without most of what two long texts share."""
+        texts, tokenizer = self.texts.texts, self.texts.tokenizer
+        long = np.minimum(self.texts.lengths[self.a], self.texts.lengths[self.b]) >= SHORTEST_SHARED
+        changed: dict[int, tuple[str, str]] = {}
+        for row in np.flatnonzero(long & ~self.identical & (tokenizer.format_version > 1)).tolist():
+            pair = texts[self.a[row]], texts[self.b[row]]
+            if (shorter := focus(*pair, tokenizer.max_characters)) != pair:
+                changed[row] = shorter
+        if not changed:
+            return self
+        a, b, rows = self.a.copy(), self.b.copy(), list(changed)
+        a[rows], b[rows] = len(texts) + np.arange(2 * len(rows)).reshape(-1, 2).T
+        return type(self)(self.texts.extended([*chain(*changed.values())]), a, b)
 
     def chunks(self, size: int) -> Iterator[Self]:
         """Tokens that these pairs already have are handed on to the chunks."""

@@ -11,6 +11,9 @@ from typing import Self
 
 import numpy as np
 
+# Part of the bundle format: tables hold n-grams by the hashes that this gives.
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
 
 @dataclass(frozen=True)
 class Sequences:
@@ -51,6 +54,24 @@ class Sequences:
     def type_hashes(self) -> np.ndarray:
         return hash_texts(self.types)
 
+    def ngrams(self, n: int) -> tuple[np.ndarray, np.ndarray]:
+        """Where in `codes` each run of n tokens of one text starts, and its hash."""
+        tokens = self.type_hashes[self.codes]
+        count = max(len(tokens) - n + 1, 0)
+        rolled = tokens[:count]
+        for step in range(1, n):
+            rolled = rolled * _MULTIPLIER + tokens[step : step + count]
+        starts = np.flatnonzero(self.owners[:count] == self.owners[n - 1 : n - 1 + count])
+        return starts, rolled[starts]
+
+    def joined(self, other: Self) -> Self:
+        numbers = {
+            token: code for code, token in enumerate(dict.fromkeys(self.types + other.types))
+        }
+        recoded = np.array([numbers[token] for token in other.types], dtype=self.codes.dtype)
+        offsets = np.append(self.offsets, self.offsets[-1] + other.offsets[1:])
+        return type(self)(list(numbers), np.append(self.codes, recoded[other.codes]), offsets)
+
     def take(self, texts: np.ndarray) -> Self:
         lengths = self.lengths[texts]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -58,14 +79,11 @@ class Sequences:
         used, codes = np.unique(self.codes[positions], return_inverse=True)
         return type(self)([self.types[code] for code in used.tolist()], codes, offsets)
 
-    def padded(self, texts: np.ndarray, min_length: int) -> np.ndarray:
-        """The codes of these texts as a matrix, with -1 after each one's end."""
+    def places(self, texts: np.ndarray, min_length: int) -> np.ndarray:
+        """Where these texts' tokens are in `codes`, as a matrix with -1 after each one's end."""
         lengths = self.lengths[texts]
         steps = np.arange(max(lengths.max(), min_length))
-        inside = steps < lengths[:, None]
-        matrix = np.full(inside.shape, -1, dtype=np.int64)
-        matrix[inside] = self.codes[(self.offsets[texts, None] + steps)[inside]]
-        return matrix
+        return np.where(steps < lengths[:, None], self.offsets[texts, None] + steps, -1)
 
 
 def hash_texts(texts: Iterable[str]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A pretrained model's own way of cutting text into pieces."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from pairflow.text.sequences import hash_texts
+from pairflow.text.tokenizer import is_chinese
 
 SUBWORDS_FILE = "subwords.json"
 PADDING, FIRST, SECOND, MARKER = range(4)
+_COMMON_PIECES = 20_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,38 @@ class Subwords:
 
     def lengths(self, texts: list[str]) -> np.ndarray:
         return np.array([len(self._tokenizer.encode(text)) for text in texts], dtype=np.int64)
+
+    def whole_words(self) -> list[str]:
+        """The pieces that start a word, in the vocabulary's order: mostly the commonest first."""
+        vocabulary = self._tokenizer.get_vocab(with_added_tokens=False)
+        pieces = sorted(vocabulary, key=vocabulary.get)
+        marked = [piece[1:] for piece in pieces if piece[1:] and piece[0] in "▁Ġ"]
+        return marked or [piece for piece in pieces if not piece.startswith("##")]
+
+    def for_chinese(self, texts: list[str]) -> tuple[Self, list[int] | None]:
+        """Without other languages' pieces, which are most of a multilingual model's weights.
+
+        Also the ids that are kept, in order. Any text can still be cut, into single characters.
+        """
+        definition = json.loads(self.definition)
+        if definition["model"]["type"] != "Unigram" or not is_chinese(texts):
+            return self, None
+        pieces = definition["model"]["vocab"]
+        used = {number for text in texts for number in self._tokenizer.encode(text).ids}
+        kept = [
+            number
+            for number, (piece, _) in enumerate(pieces)
+            if number in used
+            or len(piece.lstrip("▁")) < 2
+            or is_chinese([piece])
+            or (number < _COMMON_PIECES and piece.lstrip("▁").isascii())
+        ]
+        unmoved = {number for place, number in enumerate(kept) if place == number}
+        added = [token for token in definition["added_tokens"] if token["id"] in unmoved]
+        if not {*self._tokenizer.encode("", "").ids, definition["model"]["unk_id"]} <= unmoved:
+            return self, None
+        definition["model"]["vocab"], definition["added_tokens"] = [pieces[n] for n in kept], added
+        return type(self)(json.dumps(definition, ensure_ascii=False)), kept
 
     def pad(self, rows: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
         """Matrices with a row for each one or two texts, joined as the model expects.

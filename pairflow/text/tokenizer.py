@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
 from pairflow.text.normalise import normalise
+from pairflow.text.numerals import in_digits
 
 STYLES = ("char", "word", "pinyin")
 
@@ -24,6 +25,9 @@ _REPAYING = re.compile("还(?=款|钱|清|贷|息|花呗|借呗|信用卡|进去
 # Far above any word that could compete for the same characters.
 _WHOLE_WORD_FREQUENCY = 200_000
 _CHINESE_SHARE = 0.3
+_ENGLISH_WORD = re.compile(r"\b(?:the|is|are|to|my|of|what|how|why|and|you|can)\b", re.IGNORECASE)
+
+split_characters = _CHARACTER.findall
 
 
 @dataclass(frozen=True)
@@ -31,24 +35,31 @@ class Tokenizer:
     max_characters: int = 256
     dictionary: dict[str, int] = field(default_factory=dict)
     """Word to frequency, added to jieba's own dictionary."""
+    format_version: int = 2
+    """Format 1 leaves numerals as they are spelled, and reads a long pair from its start."""
+
+    def seen(self, text: str) -> str:
+        """The text as models see it."""
+        text = text[: self.max_characters]
+        return in_digits(text) if self.format_version > 1 else text
 
     def characters(self, text: str) -> list[str]:
-        return _CHARACTER.findall(text, 0, self.max_characters)
+        return split_characters(self.seen(text))
 
     def words(self, text: str) -> list[str]:
         """English words are cut to their stems."""
-        pieces = self.pieces(text)
+        pieces = self.pieces(self.seen(text))
         return [_stem(word) if word.isascii() else word for word in pieces if word != " "]
 
     def pieces(self, text: str) -> list[str]:
         """The words as written, and the spaces between them."""
-        text = text[: self.max_characters]
         return self._jieba.lcut(text) if _HAN_RUN.search(text) else _PIECE.findall(text)
 
     def word_starts(self, text: str) -> list[str]:
         """For each of `characters`: `start` if a word starts with it, else `inside`."""
+        text = self.seen(text)
         starts = {0, *accumulate(map(len, self.pieces(text)))}
-        found = _CHARACTER.finditer(text, 0, self.max_characters)
+        found = _CHARACTER.finditer(text)
         return ["start" if character.start() in starts else "inside" for character in found]
 
     def pinyin(self, characters: list[str], words: list[str]) -> list[str]:
@@ -65,7 +76,7 @@ class Tokenizer:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**json.loads(path.read_bytes()))
+        return cls(**{"format_version": 1} | json.loads(path.read_bytes()))
 
     @cached_property
     def _jieba(self) -> Any:
@@ -94,6 +105,25 @@ def parse_dictionary(lines: Iterable[str]) -> dict[str, int]:
 def is_chinese(texts: list[str]) -> bool:
     """Whether Chinese characters occur in more than a few of the texts."""
     return sum(bool(_HAN_RUN.search(text)) for text in texts) > _CHINESE_SHARE * len(texts)
+
+
+def sound_of(character: str) -> str:
+    """Its commonest pinyin, or itself if it has none."""
+    return (_syllables(character) or (character,))[0]
+
+
+def is_english(texts: list[str]) -> bool:
+    return 2 * sum(bool(_ENGLISH_WORD.search(text)) for text in texts) > len(texts)
+
+
+@cache
+def dictionary_words() -> dict[str, str]:
+    """jieba's words, the commonest first, each with its part of speech."""
+    import jieba
+
+    with jieba.Tokenizer().get_dict_file() as file:
+        entries = [line.decode().split() for line in file]
+    return {word: part for word, _, part in sorted(entries, key=lambda entry: -int(entry[1]))}
 
 
 @lru_cache(maxsize=100_000)

@@ -13,6 +13,9 @@ STAGES = {
 }
 """Each stage's module, which has a `run(workspace)`."""
 
+HUB_FAILURE_FILE = "hub-failure.json"
+"""The embed stage changes it when it has to do without the lexicon, and so runs again."""
+
 CHOSEN_CANDIDATES = "PAIRFLOW_CANDIDATES"
 """How `train --candidates` reaches the stages, leaving params.yaml as it is."""
 

@@ -13,7 +13,7 @@ from pairflow.evaluation.leaderboard import read_failures
 from pairflow.models.candidates import list_candidates
 from pairflow.process import usable_cores
 from pairflow.storage.files import fingerprint, write_json
-from pairflow.tasks.stages import CHOSEN_CANDIDATES, STAGES, chosen_candidates
+from pairflow.tasks.stages import CHOSEN_CANDIDATES, HUB_FAILURE_FILE, STAGES, chosen_candidates
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.tasks.training.cache import hash_model_folder, outside_inputs
 from pairflow.workspace import Workspace
@@ -30,8 +30,8 @@ _FILE_SETTINGS = {
 # DVC sees what params.yaml spells out, but not the defaults of what it leaves out.
 _SECTIONS = {
     "split": {"task", "seed", "data", "read", "split"},
-    "augment": {"seed", "augment", "tokenize"},
-    "tokenize": {"task", "tokenize"},
+    "augment": {"task", "seed", "augment", "tokenize"},
+    "tokenize": {"task", "split", "tokenize"},
     "embed": {"seed", "embed"},
     "featurize": {"featurize"},
     "train": {"seed", "train", "registry"},
@@ -51,6 +51,10 @@ def run(workspace: Workspace) -> None:
         prints[stage]["settings"] = hashlib.sha256(values.encode()).hexdigest()
     if settings.embed.corpus:  # whatever is held out is taken out of it
         prints["embed"]["split"] = prints["split"]
+    if encoder := settings.embed.encoder:
+        failure = workspace.runtime / HUB_FAILURE_FILE
+        prints["embed"]["encoder"] = hash_model_folder(workspace, encoder)
+        prints["embed"]["failure"] = failure.read_text() if failure.exists() else None
     prints["featurize"]["encoder"] = hash_model_folder(workspace, settings.featurize.encoder)
     if _had_failures(workspace):
         train_again(workspace)

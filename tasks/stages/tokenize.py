@@ -1,5 +1,6 @@
 """The tokenize stage: characters, words and pinyin for every part, and the fitted task."""
 
+import numpy as np
 import pandas as pd
 
 from pairflow.pair_tasks.catalog import task_named
@@ -7,6 +8,7 @@ from pairflow.progress import Progress, say
 from pairflow.storage.files import fresh_folder, write_json
 from pairflow.tasks.parts import build_tokenizer
 from pairflow.text.pairs import TextPairs
+from pairflow.text.sequences import hash_texts
 from pairflow.text.tokenizer import STYLES
 from pairflow.workspace import Workspace
 
@@ -23,6 +25,11 @@ def run(workspace: Workspace) -> None:
         table = pd.read_parquet(
             artifacts.augmented if part == "train" else artifacts.split_part(part)
         )
+        if part != "train" and (most := workspace.settings.split.most_scored) and len(table) > most:
+            say(f"Only {most:,} of the {len(table):,} {part} pairs are scored: split.most_scored")
+            # In the order of the first texts' hashes, so that a question keeps its answers.
+            draws = hash_texts(table["text_a"])
+            table = table.iloc[np.sort(np.argsort(draws, kind="stable")[:most])]
         pairs = TextPairs.prepare(table["text_a"].tolist(), table["text_b"].tolist(), tokenizer)
         table.assign(a=pairs.a, b=pairs.b).to_parquet(artifacts.table(part), index=False)
         for style in STYLES:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pairflow.artifacts import Artifacts
 from pairflow.errors import InputError
 from pairflow.models.catalog import ARCHITECTURES
-from pairflow.models.options import Candidate, PretrainedOptions
+from pairflow.models.options import Candidate, PretrainedOptions, UntrainedOptions
 from pairflow.storage.files import fingerprint, write_json
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.workspace import Workspace
@@ -16,7 +16,8 @@ from pairflow.workspace import Workspace
 _CHECKSUMS_FILE = "checksums.json"
 
 
-def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, teacher: str) -> Path:
+def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, given: object) -> Path:
+    """`given` is whatever else the fit depends on, such as a teacher."""
     # Without the catalog, which names every architecture: editing one retrains only that one.
     roots = (
         "pairflow.tasks.training.fit:fit_candidate",
@@ -26,17 +27,21 @@ def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, teac
     outside = outside_inputs(workspace, candidate, threads)
     # The teacher decides what a student learns, whichever list the teacher was picked from.
     options = candidate.model_dump(exclude={"learns_from"})
-    return _cache(workspace.artifacts) / _hash([options, code, outside, teacher])
+    return _cache(workspace.artifacts) / _hash([options, code, outside, given])
 
 
 def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> list[object]:
     """A pretrained model's files, and the machine that its budget depends on."""
-    if not isinstance(candidate, PretrainedOptions):
+    if not isinstance(candidate, PretrainedOptions | UntrainedOptions):
         return []
+    name = candidate.model or workspace.settings.embed.encoder
+    files = [name, *hash_model_folder(workspace, name)]
+    if not isinstance(candidate, PretrainedOptions) or candidate.epochs:
+        return [*files]
     has_gpu, processor = bool(shutil.which("nvidia-smi")), Path("/proc/cpuinfo")  # PyTorch is slow
     has_bfloat16 = processor.exists() and "avx512_bf16" in processor.read_text()
     machine = [cores, workspace.settings.compute.device, has_gpu, has_bfloat16]
-    return [*hash_model_folder(workspace, candidate.model), *([] if candidate.epochs else machine)]
+    return [*files, *machine]
 
 
 def hash_model_folder(workspace: Workspace, name: str | None) -> list[str]:

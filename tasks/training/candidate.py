@@ -2,24 +2,37 @@
 
 import json
 import time
+from dataclasses import replace
 from functools import partial, singledispatch
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from pairflow.artifacts import Artifacts
 from pairflow.bundles.bundle import Bundle
-from pairflow.bundles.manifest import MODEL_FOLDER
+from pairflow.bundles.manifest import CROSS_FITTED_FILE, MODEL_FOLDER
 from pairflow.errors import PairflowError
 from pairflow.evaluation.leaderboard import Result
-from pairflow.models.options import Candidate, DerivedOptions, EnsembleOptions, StudentOptions
+from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.options import (
+    Candidate,
+    CascadeOptions,
+    DerivedOptions,
+    EnsembleOptions,
+    StudentOptions,
+)
+from pairflow.models.stored.cascade import Cascade, Handover
 from pairflow.models.stored.kinds import Ensemble, load_model
-from pairflow.tasks.parts import held_out_texts, read_examples, read_task
+from pairflow.tasks.parts import read_task
 from pairflow.tasks.training.distil import distillation_set, teacher_key
 from pairflow.tasks.training.fit import fit_candidate, held_out_logits
+from pairflow.tasks.training.judged import Judged, stack
 from pairflow.tasks.training.package import Made, package_model
-from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
+
+# A pretrained candidate this close to the best is sure of a place in the ensemble.
+_CLOSE_BEHIND = 0.05
 
 
 def run_candidate(
@@ -43,12 +56,16 @@ def _make(
 def _distil(
     candidate: StudentOptions, workspace: Workspace, name: str, earlier: list[str], threads: int
 ) -> Made:
-    watched = read_task(workspace.artifacts).watched
-    best = max(_sources(candidate, workspace, earlier), key=lambda result: result.valid[watched])
+    best = _best_first(candidate, workspace, earlier)[0]
     teacher = Bundle.load(workspace.artifacts.bundle(best.name))
     examples = partial(distillation_set, workspace, candidate, teacher)
     folder = fit_candidate(workspace, name, candidate, threads, examples, teacher_key(teacher))
-    return _read_fitted(folder, workspace, name, candidate, threads)
+    made = _read_fitted(folder, workspace, name, candidate, threads)
+    if not best.cross_validated:
+        return made
+    # It learned its teacher's calibrated scores, so those stand in for folds of its own.
+    logits = teacher.calibration.rescale(_read_logits(workspace.artifacts, best)["train"])
+    return replace(made, logits=made.logits | {"train": logits}, is_cross_validated=False)
 
 
 @_make.register
@@ -58,33 +75,79 @@ def _blend(
     from pairflow.models.training.blending import blend
 
     artifacts, started = workspace.artifacts, time.monotonic()
-    results = _sources(candidate, workspace, earlier)
-    given = {
-        part: {result.name: np.load(artifacts.logits(result.name, part)) for result in results}
-        for part in artifacts.held_out_parts()
-    }
-    valid = read_examples(artifacts, "valid")
-    pairs = valid.inputs.pairs
-    is_held_out = np.isin(hash_texts(pairs.texts.texts), held_out_texts(artifacts))
-    questions = np.where(is_held_out[pairs.a], pairs.a, pairs.b)  # not the standard question
-    task = read_task(artifacts)
-    by = None if task.held_out_by_question else questions
-    chosen = blend(task, given["valid"], valid, candidate.members, by)
-    blending = time.monotonic() - started
-    by_name = {result.name: result for result in results}
-    members = [by_name[member] for member in chosen.weights]
-    models = {m.name: load_model(artifacts.bundle(m.name) / MODEL_FOLDER) for m in members}
+    results = {result.name: result for result in _best_first(candidate, workspace, earlier)}
+    given = {name: _read_logits(artifacts, result) for name, result in results.items()}
+    best, *_ = results.values()
+    judged = Judged.read(artifacts, cross_validated=bool(best.cross_validated))
+    least = best.judged[judged.task.watched] - _CLOSE_BEHIND
+    anchors = [
+        n for n, r in results.items() if r.is_heavy and r.judged[judged.task.watched] > least
+    ]
+    chosen = blend(
+        judged.task,
+        {name: stack(logits) for name, logits in given.items()},
+        judged.targets,
+        judged.questions,
+        candidate.members,
+        next(iter(anchors), None),
+    )
+    models = {name: load_model(artifacts.bundle(name) / MODEL_FOLDER) for name in chosen.weights}
     ensemble = Ensemble(models, list(chosen.weights.values()), chosen.intercept)
-    logits = {part: ensemble.combine(given[part]) for part in given} | {"valid": chosen.held_out}
-    seconds = blending + sum(member.train_seconds for member in members)
-    cpu_seconds = blending + sum(member.train_cpu_seconds for member in members)
-    return Made(candidate, ensemble, logits, seconds, cpu_seconds, [], is_cross_fitted=True)
+    logits = {
+        part: ensemble.combine({name: given[name][part] for name in models})
+        for part in given[best.name]
+    }
+    members = [results[name] for name in models]
+    seconds = _seconds(members, time.monotonic() - started)
+    logits |= judged.split(chosen.held_out)
+    return Made(candidate, ensemble, logits, *seconds, [], is_cross_fitted=True)
 
 
-def _sources(candidate: DerivedOptions, workspace: Workspace, earlier: list[str]) -> list[Result]:
-    if not (names := [name for name in earlier if name in (candidate.learns_from or earlier)]):
+@_make.register
+def _cascade(
+    candidate: CascadeOptions, workspace: Workspace, name: str, earlier: list[str], threads: int
+) -> Made:
+    artifacts, results = workspace.artifacts, _best_first(candidate, workspace, earlier)
+    students = [r for r in results if ARCHITECTURES[r.architecture].options is StudentOptions]
+    others = [result for result in results if result not in students]
+    if not (students and others):
+        raise PairflowError("it needs a student and a slower candidate, and one was not trained.")
+    stages = students[0], others[0]
+    fast, slow = (Bundle.load(artifacts.bundle(result.name)) for result in stages)
+    first, second = (_read_logits(artifacts, result) for result in stages)
+    threshold = fast.calibration.threshold
+    centre = float(np.log(threshold / (1 - threshold))) if threshold and threshold < 1 else 0.0
+    handover = Handover(fast.calibration, slow.calibration, centre, band=0)
+    band = float(np.quantile(handover.margins(first["valid"]), candidate.unsure))
+    handover = replace(handover, band=band)
+    logits = {part: handover.combine(first[part], second[part]) for part in first}
+    is_cross_fitted = (artifacts.bundle(stages[1].name) / CROSS_FITTED_FILE).exists()
+    cascade = Cascade(fast.model, slow.model, handover)
+    return Made(candidate, cascade, logits, *_seconds(list(stages)), [], is_cross_fitted)
+
+
+def _best_first(
+    candidate: DerivedOptions, workspace: Workspace, earlier: list[str]
+) -> list[Result]:
+    """The results that it may learn from."""
+    names = [name for name in earlier if name in (candidate.learns_from or earlier)]
+    results = [Result.read(workspace.artifacts, name) for name in names]
+    usable = [r for r in results if not ARCHITECTURES[r.architecture].options.is_yardstick]
+    if not usable:
         raise PairflowError("none of the candidates that it learns from was trained.")
-    return [Result.read(workspace.artifacts, name) for name in names]
+    watched = read_task(workspace.artifacts).watched
+    return sorted(usable, key=lambda result: -result.judged[watched])
+
+
+def _seconds(members: list[Result], own: float = 0) -> tuple[float, float]:
+    """By the clock, and of the processor."""
+    clock = sum(member.train_seconds for member in members)
+    return own + clock, own + sum(member.train_cpu_seconds for member in members)
+
+
+def _read_logits(artifacts: Artifacts, result: Result) -> dict[str, np.ndarray]:
+    paths = {part: artifacts.logits(result.name, part) for part in artifacts.parts()}
+    return {part: np.load(path) for part, path in paths.items() if path.exists()}
 
 
 def _read_fitted(
@@ -93,4 +156,6 @@ def _read_fitted(
     training = json.loads((folder / "training.json").read_bytes())
     model, settled = load_model(folder / "model"), candidate.with_values(training.pop("candidate"))
     logits = held_out_logits(workspace.artifacts, name, model, folder, threads)
+    if out_of_fold := training.pop("out_of_fold"):
+        logits["train"] = np.array(out_of_fold)
     return Made(settled, model, logits, **training)

@@ -10,16 +10,20 @@ from pairflow.features.inputs import Inputs
 from pairflow.features.mining import mine_pairs
 from pairflow.models.model import Examples
 from pairflow.models.options import StudentOptions
+from pairflow.models.stored.subword_batches import ARRANGEMENT_FILE
 from pairflow.process import usable_cores
 from pairflow.progress import Progress
-from pairflow.tasks.parts import read_pairs, with_corpus
+from pairflow.tasks.parts import read_pairs, read_table, with_corpus
 from pairflow.tasks.stages.source_hash import hash_behaviour
+from pairflow.text.made_up import make_up_pairs
 from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
 
 _MINED_FOR_EACH_LABELLED = 10
 _MINED_RANGE = (50_000, 400_000)
 _MINED_FOR_A_HEAVY_TEACHER = 20_000
+_CONTRASTS_SHARE = 0.25
+_SURE = 0.98
 
 
 def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bundle) -> Examples:
@@ -29,7 +33,7 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
     count = student.mined_pairs
     if count is None:
         count = int(np.clip(_MINED_FOR_EACH_LABELLED * len(labelled), *_MINED_RANGE))
-        count = _MINED_FOR_A_HEAVY_TEACHER if teacher.is_heavy else count
+        count = _MINED_FOR_A_HEAVY_TEACHER if _reads_pairs_slowly(teacher) else count
     unlabelled = np.arange(len(labelled.texts.texts), len(texts.texts))
     roles = np.union1d(labelled.a, unlabelled), np.unique(labelled.b)
     seed, is_symmetric = int(student.seed or 0), teacher.task.symmetric
@@ -38,7 +42,19 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
     texts.tokens("pinyin")  # tokenise once, for all the chunks
     progress = Progress(f"{teacher.manifest.name} teaching", "pairs")
     scores = teacher.scores_in_chunks(pairs, threads, progress.watch)
-    return Examples(Inputs(pairs), scores)
+    if teacher.task.name != "match" or workspace.settings.augment.contrasts == 0:
+        return Examples(Inputs(pairs), scores)
+    # Their labels follow from how they were made, which a teacher would only blur.
+    table = read_table(workspace.artifacts, "train")[: len(labelled)]
+    made = make_up_pairs(table, round(_CONTRASTS_SHARE * len(pairs)), texts.tokenizer, seed + 1)
+    targets = np.where(made["label"], _SURE, 1 - _SURE)
+    pairs = pairs.extended(made["text_a"].tolist(), made["text_b"].tolist())
+    return Examples(Inputs(pairs), np.append(scores, targets))
+
+
+def _reads_pairs_slowly(teacher: Bundle) -> bool:
+    """Unlike a bi-encoder, which scores any number of pairs for one pass over their questions."""
+    return any(name.endswith(ARRANGEMENT_FILE) for name in teacher.manifest.checksums)
 
 
 def teacher_key(teacher: Bundle) -> str:

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,13 @@ from pairflow.models.model import Examples, Job, Model
 from pairflow.models.options import Candidate
 from pairflow.models.stored.kinds import save_model
 from pairflow.models.training.fit import fit_model
+from pairflow.models.training.folds import out_of_fold_logits
 from pairflow.process import map_in_order
 from pairflow.progress import Progress, say, watched
 from pairflow.storage.files import atomic_write, fingerprint, fresh_folder, write_json
-from pairflow.tasks.parts import read_examples, read_task
+from pairflow.tasks.parts import count_labelled, read_examples, read_table, read_task
 from pairflow.tasks.training.cache import cached_folder, seal
+from pairflow.tasks.training.judged import count_folds
 from pairflow.workspace import Workspace
 
 
@@ -32,7 +35,8 @@ def fit_candidate(
 ) -> Path:
     """The folder with its `model` and `training.json`. A student gives what it learns from."""
     artifacts = workspace.artifacts
-    folder = cached_folder(workspace, candidate, threads, teacher_key)
+    folds = 0 if distillation_set or candidate.is_yardstick else count_folds(workspace)
+    folder = cached_folder(workspace, candidate, threads, [teacher_key, folds])
     if folder.exists():
         say(f"{name}: already trained")
         return folder
@@ -55,11 +59,15 @@ def fit_candidate(
         progress.step,
         record,
         lambda message: say(f"{name}: {message}"),
+        count_labelled(artifacts),
     )
     staging = fresh_folder(folder.with_name(f".{name}"))
     trained = fit_model(job)
     save_model(trained.model, staging / "model")
+    sources = read_table(artifacts, "train")["source"].to_numpy()
+    settled = replace(job, candidate=trained.candidate)
     training = {
+        "out_of_fold": out_of_fold_logits(settled, sources, folds).tolist() if folds else None,
         "candidate": trained.candidate.model_dump(exclude={"learns_from"}),
         "train_seconds": round(time.monotonic() - started, 1),
         "train_cpu_seconds": round(time.process_time() - cpu_started, 1),

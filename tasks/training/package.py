@@ -20,12 +20,14 @@ from pairflow.models.options import Candidate
 from pairflow.progress import say
 from pairflow.storage.files import fresh_folder, write_json
 from pairflow.tasks.parts import (
+    count_labelled,
     read_examples,
     read_pairs,
     read_table,
     read_task,
     read_tokenizer,
 )
+from pairflow.tasks.training.judged import Judged, stack
 from pairflow.workspace import Workspace
 
 _TIMED_PAIRS = 2000
@@ -33,7 +35,7 @@ _TIMED_PAIRS = 2000
 _PARAMETERS = {"task", "seed", "split", "augment", "tokenize", "embed", "featurize"}
 _LOCATIONS = {
     "tokenize": {"dictionary"},
-    "embed": {"corpus", "pretrained"},
+    "embed": {"corpus", "pretrained", "encoder"},
     "featurize": {"encoder"},
 }
 
@@ -44,11 +46,13 @@ class Made:
     """With the options that training settled."""
     model: Model
     logits: dict[str, np.ndarray]
-    """Of each held-out part."""
+    """Of each held-out part, and under cross-validation of the labelled training pairs."""
     train_seconds: float
     train_cpu_seconds: float
     curve: list[dict[str, float]]
     is_cross_fitted: bool = False
+    is_cross_validated: bool = True
+    """Whether the training pairs' logits, if there are any, are its own."""
 
 
 def package_model(workspace: Workspace, name: str, made: Made) -> None:
@@ -56,11 +60,16 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
     artifacts, settings = workspace.artifacts, workspace.settings
     task, model, logits = read_task(artifacts), made.model, made.logits
     fresh_folder(artifacts.result(name).parent)
-    parts = {part: read_examples(artifacts, part) for part in logits}
+    parts = {part: read_examples(artifacts, part) for part in artifacts.held_out_parts()}
     valid = parts["valid"].inputs.pairs
-    calibration = task.calibrate(
-        logits["valid"], valid.identical, parts["valid"].targets, settings.train
-    )
+    judged = Judged.read(artifacts, cross_validated="train" in logits)
+    calibration = task.calibrate(stack(logits), judged.identical, judged.targets, settings.train)
+    cross_validated = {}
+    if "train" in logits:
+        np.save(artifacts.logits(name, "train"), logits["train"])
+        if made.is_cross_validated:
+            pooled = task.scores(stack(logits), judged.identical, calibration)
+            cross_validated = judged.predictions(pooled, calibration.threshold).measure_all()
     predictions = {}
     for part, examples in parts.items():
         scores = task.scores(logits[part], examples.inputs.pairs.identical, calibration)
@@ -79,7 +88,8 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
         options={key: value for key, value in options.items() if key != "learns_from"},
         parameters=settings.model_dump(include=_PARAMETERS, exclude=_LOCATIONS),
         data_hashes=json.loads(artifacts.sources.read_bytes()),
-        pairs={part: len(read_table(artifacts, part)) for part in artifacts.parts()},
+        pairs={part: len(read_table(artifacts, part)) for part in artifacts.parts()}
+        | {"train": count_labelled(artifacts)},
         task=task.to_json(),
         calibration=asdict(calibration),
         selected_by=task.goal(settings.train),
@@ -104,13 +114,16 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
         train_seconds=round(made.train_seconds, 1),
         train_cpu_seconds=round(made.train_cpu_seconds, 1),
         curve=made.curve,
+        cross_validated=cross_validated,
+        is_heavy=model.is_heavy,
         threshold=calibration.threshold,
         false_positives=mistakes["false_positive"] if task.is_binary else None,
         false_negatives=mistakes["false_negative"] if task.is_binary else None,
         pairs_per_second=measure_speed(bundle, artifacts),
     )
     write_json(artifacts.result(name), result.model_dump())
-    say(f"{name}: done, validation {result.selected_by} {result.valid[result.selected_by]:.3f}")
+    how = "cross-validated" if cross_validated else "validation"
+    say(f"{name}: done, {how} {result.selected_by} {result.judged[result.selected_by]:.3f}")
 
 
 def measure_speed(folder: Path, artifacts: Artifacts) -> float:

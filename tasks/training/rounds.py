@@ -3,13 +3,16 @@
 from collections.abc import Callable
 
 from pairflow.errors import PairflowError
-from pairflow.evaluation.leaderboard import Result
-from pairflow.models.candidates import Plan
+from pairflow.evaluation.leaderboard import Result, best_first
+from pairflow.models.candidates import Plan, plan_candidates
+from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.options import CascadeOptions
 from pairflow.pair_tasks.task import Task
+from pairflow.progress import say
 from pairflow.report.page import write_report
 from pairflow.settings.candidates import TrainSettings
 from pairflow.storage.files import fresh_folder
-from pairflow.tasks.parts import read_task
+from pairflow.tasks.parts import count_labelled, read_task
 from pairflow.tasks.training.cache import drop_outdated
 from pairflow.tasks.training.publish import publish_reports
 from pairflow.tasks.training.register import register_winners
@@ -19,9 +22,18 @@ TrainRound = Callable[[Workspace, Plan, list[str]], dict[str, str]]
 """Given a round's candidates and those finished earlier, returns why each failed one failed."""
 
 
-def clear_last_run(workspace: Workspace) -> None:
+def start_run(workspace: Workspace, chosen: list[str] | None = None) -> Plan:
+    """Clears the last run's results, and gives the candidates that suit this much data."""
+    plan, pairs = plan_candidates(workspace.settings, chosen), count_labelled(workspace.artifacts)
     drop_outdated(workspace.artifacts)
     fresh_folder(workspace.artifacts.results)
+    for name, candidate in list(plan.items()):
+        if (most := getattr(candidate, "most_pairs", None)) and pairs > most and not chosen:
+            say(
+                f"{name}: left out, since there are more than its most_pairs ({most:,}) to train on"
+            )
+            del plan[name]
+    return plan
 
 
 def in_this_process(workspace: Workspace, candidates: Plan, earlier: list[str]) -> dict[str, str]:
@@ -62,12 +74,15 @@ def conclude(workspace: Workspace, plan: Plan, failures: dict[str, str]) -> list
 
 def rank(results: list[Result], settings: TrainSettings, task: Task) -> list[Result]:
     """The best first, after which come any that are too slow to win."""
+    families = {result.name: ARCHITECTURES[result.architecture].options for result in results}
 
-    def merit(result: Result) -> tuple[bool, float, float]:
-        fast_enough = result.pairs_per_second >= settings.min_pairs_per_second
-        return fast_enough, result.valid[result.selected_by], result.valid[task.watched]
+    def can_win(result: Result) -> bool:
+        if result.is_heavy and CascadeOptions in families.values():
+            return families[result.name] is CascadeOptions
+        return not families[result.name].is_yardstick
 
-    ranked = sorted(results, key=merit, reverse=True)
+    marked = [result.model_copy(update={"can_win": can_win(result)}) for result in results]
+    ranked = best_first(marked, settings, task.watched)
     if ranked[0].pairs_per_second < settings.min_pairs_per_second:
         fastest = max(result.pairs_per_second for result in results)
         raise PairflowError(

@@ -1,0 +1,47 @@
+"""The presets: each is some sections of params.yaml."""
+
+from copy import deepcopy
+from typing import Any
+
+from pairflow.errors import InputError
+
+Sections = dict[str, dict[str, Any]]
+
+# Words are rarer than characters, so their vectors need more guarding against overfitting.
+_BY_WORD = {"architecture": "esim", "tokens": "word", "adversarial": 3, "dropout": 0.25}
+# The slowest come first, to end together.
+SMALL_MODELS: dict[str, dict[str, Any]] = {
+    "esim": {"pretraining": 2},
+    "esim_word": _BY_WORD | {"pretraining": 1},
+    "boosted_trees": {},
+}
+_TEACHERS = SMALL_MODELS | {
+    "bi_encoder": {"learning_rate": 3e-5, "trained_layers": 6, "most_pairs": 12_000}
+}
+_QUICK = {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}}
+_STANDARD: Sections = _TEACHERS | {"untrained_encoder": {}, "ensemble": {}, "student": {}, "cascade": {}}
+# A cross-encoder would take hours over the mined pairs, so the others teach.
+_BEST = _TEACHERS | {
+    "cross_encoder": {},
+    "untrained_encoder": {},
+    "ensemble": {},
+    "small_ensemble": {"architecture": "ensemble", "learns_from": list(_TEACHERS)},
+    "student": {"learns_from": ["small_ensemble", *_TEACHERS]},
+    "cascade": {},
+}
+
+PRESETS: dict[str, Sections] = {
+    "quick": {"embed": {"encoder": None}, "train": {"candidates": _QUICK}},
+    "standard": {"embed": {"encoder": "auto"}, "train": {"candidates": _STANDARD}},
+    "best": {
+        "split": {"most_scored": 5_000},
+        "embed": {"encoder": "auto"},
+        "train": {"candidates": _BEST},
+    },
+}
+
+
+def preset_named(name: str) -> Sections:
+    if not isinstance(name, str) or name not in PRESETS:
+        raise InputError(f"Unknown preset {name}. Choose from: {', '.join(PRESETS)}.")
+    return deepcopy(PRESETS[name])

@@ -1,0 +1,128 @@
+"""Contrast pairs to train on, which teach what a user's labels seldom show.
+
+Each harmful edit has a harmless one beside it, so that no edit gives its label away.
+"""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice
+
+import pandas as pd
+
+from pairflow.text.contrasts import KINDS, OPPOSITES, YES_OR_NO, Pair
+from pairflow.text.edits import NEGATION, OPPOSITE_CHARACTERS, Editor
+from pairflow.text.normalise import normalise
+from pairflow.text.tokenizer import Tokenizer, split_characters
+
+_MOST_SOURCES = 20_000
+_LONGEST_SOURCE = 120
+_TRIES = 8
+# This many labelled pairs with a kind of difference, and little else, say whether it matters.
+_FEWEST_WITNESSES = 5
+_MOST_DIFFERENT_SHARE = 0.25
+_OPPOSED = [*OPPOSITE_CHARACTERS, *(each.split("/") for each in OPPOSITES.split())]
+
+
+def _other_numbers(a: str, b: str) -> bool:
+    first, second = (set(re.findall(r"\d+", text)) for text in (a, b))
+    return bool(first - second and second - first)
+
+
+def _one_negated(a: str, b: str) -> bool:
+    asks_either_way = YES_OR_NO.search(a) or YES_OR_NO.search(b)
+    return not asks_either_way and bool(NEGATION.search(a)) != bool(NEGATION.search(b))
+
+
+def _opposed(a: str, b: str) -> bool:
+    def has(one: str, other: str) -> bool:
+        return one in a and one not in b and other in b and other not in a
+
+    return any(has(one, other) or has(other, one) for one, other in _OPPOSED)
+
+
+_SHOWS: dict[str, Callable[[str, str], bool]] = {
+    "number": _other_numbers,
+    "negation": _one_negated,
+    "antonym": _opposed,
+}
+
+
+def make_up_pairs(
+    labelled: pd.DataFrame, count: int, tokenizer: Tokenizer, seed: int
+) -> pd.DataFrame:
+    """Up to `count` rows of contrast (its kind), text_a, text_b, label and source (its row)."""
+    sample = labelled.reset_index(drop=True)
+    sample = sample.sample(min(len(sample), _MOST_SOURCES), random_state=seed)
+    rows = [
+        (source, tokenizer.seen(normalise(a)), tokenizer.seen(normalise(b)), int(label))
+        for source, a, b, label in sample[["text_a", "text_b", "label"]].itertuples()
+    ]
+    made = _make(rows, tokenizer, random.Random(seed), tries=_TRIES * count)
+    taken = {frozenset(row[1:3]) for row in rows}
+    kept = islice((row for row in made if _is_new(frozenset(row[1:3]), taken)), count)
+    return pd.DataFrame(kept, columns=["contrast", "text_a", "text_b", "label", "source"])
+
+
+def _is_new(pair: frozenset, taken: set[frozenset]) -> bool:
+    is_new = len(pair) == 2 and pair not in taken
+    taken.add(pair)
+    return is_new
+
+
+def _make(
+    rows: list[tuple[int, str, str, int]], tokenizer: Tokenizer, draw: random.Random, tries: int
+) -> Iterator[tuple[str, str, str, int, int]]:
+    labels, swappable = _labels_of_kinds(rows), _swapped_in_matches(rows)
+    rows = [row for row in rows if 0 < min(map(len, row[1:3])) <= _LONGEST_SOURCE]
+    questions = [text for row in rows[:3000] for text in row[1:3]]
+    editor = Editor(questions, tokenizer, draw)
+    kinds = [*editor.changes, "opening", "reworded"]
+    for source, a, b, label in islice(cycle(rows), tries):
+        a, b = draw.sample([a, b], 2)
+        kind = draw.choice(kinds)
+        made: list[tuple[str, str, int]] = []
+        if kind == "reworded":
+            made = [(editor.reword(a), b, label), (editor.reword(a), a, 1)]
+        elif kind == "opening":
+            opening = draw.choice(questions)[-draw.randint(6, 19) :] + draw.choice(",:。 ")
+            made = [(opening + a, opening + b, label)]
+        elif (pair := _change(kind, a, editor, draw)) and labels.get(kind, 0) is not None:
+            if kind == "entity" and _differences(*pair) in swappable:
+                continue
+            old, new = draw.sample(pair, 2)
+            made = [(draw.choice([old, editor.reword(old)]), new, labels.get(kind) or 0)]
+            made += [(editor.reword(new), new, 1)] * (draw.random() < 0.5)
+        yield from ((kind, normalise(x), normalise(y), same, source) for x, y, same in made)
+
+
+def _change(kind: str, text: str, editor: Editor, draw: random.Random) -> Pair | None:
+    """Half the time by a rule, which gives a more natural question where one fits."""
+    by_rule = kind in KINDS and draw.random() < 0.5 and KINDS[kind][1](text, text, draw)
+    return by_rule or editor.changes[kind](text)
+
+
+def _labels_of_kinds(rows: list[tuple[int, str, str, int]]) -> dict[str, int | None]:
+    """The label that the user gives each kind of difference, or None where they give both."""
+    close = [row for row in rows if _is_close(*row[1:3])]
+    labels: dict[str, int | None] = {}
+    for kind, shows in _SHOWS.items():
+        given = [label for _, a, b, label in close if shows(a, b)]
+        if len(given) >= _FEWEST_WITNESSES and (same := sum(given) / len(given)) > 0.6:
+            labels[kind] = 1 if same >= 0.8 else None
+    return labels
+
+
+def _swapped_in_matches(rows: list[tuple[int, str, str, int]]) -> set[frozenset[str]]:
+    return {_differences(a, b) for _, a, b, label in rows if label}
+
+
+def _differences(a: str, b: str) -> frozenset[str]:
+    return frozenset(split_characters(a)) ^ frozenset(split_characters(b))
+
+
+def _is_close(a: str, b: str) -> bool:
+    first, second = Counter(split_characters(a)), Counter(split_characters(b))
+    different = (first - second).total() + (second - first).total()
+    return different <= _MOST_DIFFERENT_SHARE * (first.total() + second.total())
