@@ -11,8 +11,8 @@ Sections = dict[str, dict[str, Any]]
 _BY_WORD = {"architecture": "esim", "tokens": "word", "adversarial": 3, "dropout": 0.25}
 # The slowest come first, to end together.
 SMALL_MODELS: dict[str, dict[str, Any]] = {
-    "esim": {"pretraining": 2},
-    "esim_word": _BY_WORD | {"pretraining": 1},
+    "esim": {"pretraining": 3},
+    "esim_word": _BY_WORD | {"pretraining": 2},
     "boosted_trees": {},
 }
 _TEACHERS = SMALL_MODELS | {
@@ -27,7 +27,7 @@ _BEST = _TEACHERS | {
     "ensemble": {},
     "small_ensemble": {"architecture": "ensemble", "learns_from": list(_TEACHERS)},
     "student": {"learns_from": ["small_ensemble", *_TEACHERS]},
-    "cascade": {},
+    "cascade": {"unsure": 0.2},
 }
 
 PRESETS: dict[str, Sections] = {

@@ -90,7 +90,7 @@ class EnsembleOptions(DerivedOptions):
 class CascadeOptions(DerivedOptions):
     round = Round.CASCADED
 
-    unsure: float = Field(default=0.25, gt=0, lt=1)
+    unsure: float = Field(default=0.4, gt=0, lt=1)
     """The share of the validation pairs that the student hands to the best slower model."""
 
 

@@ -1,5 +1,6 @@
 import os
 import runpy
+import tempfile
 from pathlib import Path
 
 from chromium import browser  # noqa: F401
@@ -10,6 +11,9 @@ from webhook import webhook  # noqa: F401
 from workspaces import trained, trained_copy  # noqa: F401
 
 os.environ.pop("PAIRFLOW_NOTIFY", None)  # or a developer's own chat would hear of every test
+# No test may download a model, or use what this user has cached.
+_CACHES = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": _CACHES.name, "PAIRFLOW_CACHE": _CACHES.name}
 
 STARTUP = Path(__file__).parent / "startup"
 os.environ["PYTHONPATH"] = str(STARTUP)

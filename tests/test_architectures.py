@@ -81,7 +81,10 @@ def prepare(folder, test_seed=2):
     pd.DataFrame(vectors, THINGS).to_csv(folder / "vectors.txt", sep=" ", header=False)
     init_workspace(folder, *(str(folder / f"{part}.csv") for part in parts))
     edit_params(
-        folder, embed={"size": 16, "pretrained": "vectors.txt"}, augment={"shuffle_words": 0.1}
+        folder,
+        embed={"size": 16, "pretrained": "vectors.txt", "encoder": None},
+        augment={"shuffle_words": 0.1, "contrasts": 0},
+        train={"folds": 0},
     )
     save_tiny_model(folder / "tiny", "bert", ALPHABET)
     return prepare_data(folder)
@@ -96,14 +99,17 @@ def candidate_for(workspace, variant):
         small["mined_pairs"] = 1000
     if architecture == "echo_state":
         small["width"] = 64
+    if "model" in ARCHITECTURES[architecture].choices:
+        small["model"] = "tiny"
     if ARCHITECTURES[architecture].options is PretrainedOptions:
-        small |= {"model": "tiny", "learning_rate": 1e-4}
+        small["learning_rate"] = 1e-4
     return complete(variant, {"architecture": architecture} | small | options, workspace.settings)
 
 
 def train(workspace, variant):
     candidate = candidate_for(workspace, variant)
     earlier = TEACHERS if isinstance(candidate, DerivedOptions) else []
+    earlier = [*earlier, "student"] if variant == "cascade" else earlier
     for teacher in earlier:
         train(workspace, teacher)
     run_candidate(workspace, variant, candidate, earlier, threads=1)
@@ -113,7 +119,7 @@ def train(workspace, variant):
 def job_for(workspace, variant, record=lambda point: None):
     train, valid = (read_examples(workspace.artifacts, part) for part in ("train", "valid"))
     given = candidate_for(workspace, variant), read_task(workspace.artifacts), train, valid
-    return Job(*given, workspace, 1, "cpu", lambda *_: None, record, print)
+    return Job(*given, workspace, 1, "cpu", lambda *_: None, record, print, len(train.targets))
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +156,7 @@ def scores(scorer, pairs):
 
 
 def test_it_learns_a_rule_that_holds_for_new_questions(result):
-    only_a_line_is_fitted = {"bm25": 0.6, "tfidf": 0.6, "echo_state": 0.8}
+    only_a_line_is_fitted = {"bm25": 0.6, "tfidf": 0.6, "untrained_encoder": 0.6, "echo_state": 0.8}
     assert result.test["auc"] > only_a_line_is_fitted.get(result.name, 0.9)
 
 

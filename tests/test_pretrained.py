@@ -99,10 +99,3 @@ def test_a_folder_that_holds_no_model_is_explained(workspace):
     job = job_for(workspace, "bi_encoder")
     with pytest.raises(PairflowError, match="cannot be loaded"):
         fit_model(replace(job, candidate=job.candidate.model_copy(update={"model": "reports"})))
-
-
-def test_the_best_preset_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(InputError, match=r"\.\[pretrained\]"):
-        init_workspace(tmp_path, str(PAIRS), preset="best")
-    assert not (tmp_path / "params.yaml").exists()

@@ -13,7 +13,7 @@ from workspaces import pairflow as command
 
 import pairflow
 from pairflow.errors import InputError
-from pairflow.flows.setup import PRESETS
+from pairflow.flows.presets import PRESETS
 from pairflow.sample import PAIRS
 from pairflow.workspace import Workspace
 
@@ -58,7 +58,7 @@ def test_a_stage_s_refusal_reaches_the_caller_and_other_data_is_taken_next(tmp_p
         pairflow.train(LABELLED[LABELLED["label"] == 0], tmp_path, preset="quick")
     settings = Workspace(tmp_path).settings
     assert settings.split.valid_fraction == 0.2 and [*settings.train.candidates] == [
-        *PRESETS["quick"]
+        *PRESETS["quick"]["train"]["candidates"]
     ]
     assert len(list(tmp_path.glob("data/*"))) == 2
     with pytest.raises(InputError, match="workspace for match"):

@@ -1,7 +1,7 @@
 import pytest
 
 from pairflow.errors import InputError
-from pairflow.flows.setup import PRESETS
+from pairflow.flows.presets import PRESETS
 from pairflow.models.candidates import plan_candidates
 from pairflow.settings.file import load_settings, render_settings, validate_settings
 
@@ -12,11 +12,11 @@ def settings_with(**train):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_written_settings_read_back(preset, tmp_path):
-    settings = settings_with(candidates=PRESETS[preset])
+    settings = settings_with(**PRESETS[preset]["train"])
     (tmp_path / "params.yaml").write_text(render_settings(settings), encoding="utf-8")
     loaded = load_settings(tmp_path / "params.yaml")
     assert loaded.model_dump() == settings.model_dump()
-    assert list(plan_candidates(loaded)) == list(PRESETS[preset])
+    assert list(plan_candidates(loaded)) == list(PRESETS[preset]["train"]["candidates"])
 
 
 @pytest.mark.parametrize(

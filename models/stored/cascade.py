@@ -15,6 +15,8 @@ from pairflow.models.stored.kinds import load_model, save_model
 # The slow model's say fades out over this share of the band, so that rounding in the fast one's
 # logit cannot make a score jump.
 _FADE = 0.2
+# The student keeps a say everywhere: it alone has seen most of the contrast pairs.
+_MOST_SAY = 0.75
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ class Handover:
         return np.diff(np.sort(logits)[:, -2:]).ravel()
 
     def shares(self, fast: np.ndarray) -> np.ndarray:
-        """The slow model's say in each pair, from 0 to 1."""
-        return ((1 - self.margins(fast) / max(self.band, 1e-9)) / _FADE).clip(0, 1)
+        """The slow model's say in each pair."""
+        return _MOST_SAY * ((1 - self.margins(fast) / max(self.band, 1e-9)) / _FADE).clip(0, 1)
 
     def combine(self, fast: np.ndarray, slow: np.ndarray) -> np.ndarray:
         first = self.fast.rescale(fast)

@@ -52,7 +52,7 @@ def show_leaderboard(workspace: Workspace) -> None:
     best_by = folded[0] if folded else f"validation {metric}"
     print(f"* best by {best_by}   ≈ within noise of it   pairs/s is for one core")
     if not all(entry.can_win for entry in entries):
-        print("† not in the running: a yardstick, or a slow model that the cascade calls on")
+        print("† not in the running: a yardstick, or one of the cascade's teachers")
     for name, cause in read_failures(workspace).items():
         print(f"{name} failed: {cause}")
     print("", *_how_sure(entries), sep="\n")

@@ -20,10 +20,11 @@ from pairflow.text.pairs import TextPairs
 from pairflow.workspace import Workspace
 
 _MINED_FOR_EACH_LABELLED = 10
-_MINED_RANGE = (50_000, 400_000)
+_MINED_RANGE = (30_000, 400_000)
 _MINED_FOR_A_HEAVY_TEACHER = 20_000
-_CONTRASTS_SHARE = 0.25
-_SURE = 0.98
+_CONTRASTS_SHARE = 0.2
+# Short of 0 and 1, which would bend the scores of real pairs that look like them.
+_CONTRAST_TARGETS = np.array([0.04, 0.9])
 
 
 def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bundle) -> Examples:
@@ -47,7 +48,7 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
     # Their labels follow from how they were made, which a teacher would only blur.
     table = read_table(workspace.artifacts, "train")[: len(labelled)]
     made = make_up_pairs(table, round(_CONTRASTS_SHARE * len(pairs)), texts.tokenizer, seed + 1)
-    targets = np.where(made["label"], _SURE, 1 - _SURE)
+    targets = _CONTRAST_TARGETS[made["label"].to_numpy(int)]
     pairs = pairs.extended(made["text_a"].tolist(), made["text_b"].tolist())
     return Examples(Inputs(pairs), np.append(scores, targets))
 

@@ -6,7 +6,7 @@ from pairflow.errors import PairflowError
 from pairflow.evaluation.leaderboard import Result, best_first
 from pairflow.models.candidates import Plan, plan_candidates
 from pairflow.models.catalog import ARCHITECTURES
-from pairflow.models.options import CascadeOptions
+from pairflow.models.options import CascadeOptions, StudentOptions
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import say
 from pairflow.report.page import write_report
@@ -77,8 +77,8 @@ def rank(results: list[Result], settings: TrainSettings, task: Task) -> list[Res
     families = {result.name: ARCHITECTURES[result.architecture].options for result in results}
 
     def can_win(result: Result) -> bool:
-        if result.is_heavy and CascadeOptions in families.values():
-            return families[result.name] is CascadeOptions
+        if CascadeOptions in families.values():  # the others have their say through it
+            return families[result.name] in (CascadeOptions, StudentOptions)
         return not families[result.name].is_yardstick
 
     marked = [result.model_copy(update={"can_win": can_win(result)}) for result in results]
