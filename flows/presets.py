@@ -19,7 +19,12 @@ _TEACHERS = SMALL_MODELS | {
     "bi_encoder": {"learning_rate": 3e-5, "trained_layers": 6, "most_pairs": 12_000}
 }
 _QUICK = {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}}
-_STANDARD: Sections = _TEACHERS | {"untrained_encoder": {}, "ensemble": {}, "student": {}, "cascade": {}}
+_STANDARD: Sections = _TEACHERS | {
+    "untrained_encoder": {},
+    "ensemble": {},
+    "student": {},
+    "cascade": {},
+}
 # A cross-encoder would take hours over the mined pairs, so the others teach.
 _BEST = _TEACHERS | {
     "cross_encoder": {},

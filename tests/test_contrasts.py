@@ -3,7 +3,9 @@ import pytest
 
 from pairflow.sample import PAIRS
 from pairflow.text.contrasts import KINDS, make_contrasts
+from pairflow.text.made_up import make_up_pairs
 from pairflow.text.normalise import normalise
+from pairflow.text.tokenizer import Tokenizer
 
 
 def made(kind, *questions):
@@ -79,3 +81,45 @@ def test_pairs_follow_the_seed_not_the_order_and_are_capped():
     assert pairs["kind"].value_counts().max() == 20
     assert set(pairs["kind"]) >= set(KINDS) - {"roles"}
     assert (pairs["text_a"].map(normalise) != pairs["text_b"].map(normalise)).all()
+
+
+SAMPLE = pd.read_csv(PAIRS, sep="\t")[:300]
+TOKENIZER = Tokenizer()
+
+
+def labels_of_changed_numbers(labelled):
+    made = make_up_pairs(labelled, 1500, TOKENIZER, seed=0).query("contrast == 'number'")
+    numbers = [made[side].str.findall(r"\d+") for side in ("text_a", "text_b")]
+    return set(made["label"][numbers[0] != numbers[1]])
+
+
+@pytest.mark.parametrize(("given", "made"), [([], {0}), ([1] * 6, {1}), ([1] * 4 + [0] * 2, set())])
+def test_the_users_labels_say_whether_amounts_matter(given, made):
+    rows = [
+        (f"转账{n}元为什么没有到账", f"转账{n}0元为什么没有到账", y) for n, y in enumerate(given, 1)
+    ]
+    witnesses = pd.DataFrame(rows, columns=["text_a", "text_b", "label"])
+    plain = SAMPLE[~(SAMPLE["text_a"] + SAMPLE["text_b"]).map(TOKENIZER.seen).str.contains(r"\d")]
+    assert labels_of_changed_numbers(pd.concat([plain, witnesses])) == made
+
+
+def test_made_up_pairs_are_new_seeded_and_of_every_kind_with_both_labels():
+    made = make_up_pairs(SAMPLE, 1000, TOKENIZER, seed=3)
+    assert len(made) == 1000 and made.equals(make_up_pairs(SAMPLE, 1000, TOKENIZER, seed=3))
+    assert made.groupby("contrast")["label"].nunique().to_dict() == dict.fromkeys(
+        ["antonym", "entity", "negation", "number", "opening", "reworded", "roles", "unknown"], 2
+    )
+    both = pd.concat([SAMPLE.drop_duplicates(["text_a", "text_b"]), made])[["text_a", "text_b"]]
+    keys = [frozenset(map(normalise, pair)) for pair in both.to_numpy()]
+    assert len(set(keys[-1000:]) - set(keys[:-1000])) == 1000
+
+
+@pytest.mark.parametrize(
+    "texts", [["Why was my card declined?", "where is the parcel"], ["👍", "?"], ["啊", "1"]]
+)
+def test_pairs_are_made_in_the_questions_language_or_not_at_all(texts):
+    labelled = pd.DataFrame({"text_a": texts, "text_b": texts[::-1], "label": [0, 1]})
+    made = make_up_pairs(labelled, 200, TOKENIZER, seed=0).query("contrast != 'unknown'")
+    if texts[0].isascii():
+        assert len(made) > 100 and all(map(str.isascii, made["text_a"] + made["text_b"]))
+    assert made["source"].isin([0, 1]).all() and (made["text_a"] != made["text_b"]).all()

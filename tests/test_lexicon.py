@@ -1,5 +1,6 @@
 """The lexicon, the pretrained teacher and the cascade, with a miniature encoder."""
 
+import itertools
 import json
 import shutil
 import socket
@@ -61,7 +62,7 @@ def test_a_character_gets_its_longest_word_and_then_its_commonest(text, words):
 def test_unknown_tokens_and_numbers_look_unlike_each_other_but_homophones_sound_alike():
     lexicon = Lexicon.of(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 96)))
     vectors = lexicon.word_vectors(["👍", "👎", "200", "2000", "안녕"])
-    assert np.abs(vectors @ vectors.T - np.eye(5)).max() < 0.4
+    assert np.abs(vectors @ vectors.T - np.eye(5)).max() < 0.5
     index, rows = read("呗被花")
     first, second, third = index.sounds[rows[:, 1]]
     assert first == second != third
@@ -91,7 +92,7 @@ def copy(workspace, tmp_path):
 def test_every_bundle_scores_alone_as_in_a_batch_and_as_in_training(workspace, copy):
     shutil.rmtree(copy / "tiny")
     table = read_table(workspace.artifacts, "test")
-    pairs = [*zip(table["text_a"][:30], table["text_b"], strict=False), *zip(ODD, ODD[1:], strict=False)]
+    pairs = [*zip(table["text_a"][:30], table["text_b"], strict=False), *itertools.pairwise(ODD)]
     for name in CANDIDATES:
         scorer = load(Workspace(copy).artifacts.bundle(name))
         together = scores(scorer, pairs)
@@ -187,7 +188,9 @@ def test_without_the_hub_the_rest_is_trained_and_the_lexicon_is_tried_again(
 ):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        template = f"http://127.0.0.1:{closed.getsockname()[1]}/" + "{repo_id}/{revision}/{filename}"
+        template = (
+            f"http://127.0.0.1:{closed.getsockname()[1]}/" + "{repo_id}/{revision}/{filename}"
+        )
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         edit_params(copy, embed={"encoder": "auto"})

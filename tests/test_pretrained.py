@@ -15,13 +15,11 @@ from tiny_models import save_tiny_model
 from workspaces import edit_params
 
 from pairflow import load
-from pairflow.errors import InputError, PairflowError
-from pairflow.flows.setup import init_workspace
+from pairflow.errors import PairflowError
 from pairflow.models.pretrained.backbone import Backbone
 from pairflow.models.pretrained.cross_encoder import CrossEncoder
 from pairflow.models.pretrained.loading import load_subwords
 from pairflow.models.training.fit import fit_model
-from pairflow.sample import PAIRS
 
 PAIRS_TO_SCORE = [("怎么开通花呗", "花呗如何开通"), ("取消订单", "请问发票在哪里修改呢" * 20)]
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from pairflow.settings.stages import AugmentSettings
 from pairflow.tasks.stages.augment import augment
+from pairflow.text.focus import focus
 from pairflow.text.normalise import normalise
 from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.tokenizer import STYLES, Tokenizer, parse_dictionary
@@ -87,3 +88,73 @@ def test_augmenting_swaps_and_shuffles_but_keeps_labels():
         before, after = (normalise(r.text_a + r.text_b) for r in (original, row))
         assert after != before
         assert sorted(after) == sorted(before)
+
+
+@pytest.mark.parametrize(
+    ("spelled", "read"),
+    [
+        *zip(
+            ["两百元", "十五天", "一万五", "一万零五", "1.5万", "一个月", "三百六十五天", "五十万"],
+            ["200元", "15天", "15000", "10005", "15000", "1个月", "365天", "500000"],
+            strict=True,
+        ),
+        ("three days late", "3 days late"),
+        *(
+            (text, text)
+            for text in [
+                "两三天",
+                "十几天",
+                "一次性",
+                "千万不要",
+                "十分感谢",
+                "十二指肠",
+                "万一",
+                "百度",
+                "看一下",
+            ]
+        ),
+    ],
+)
+def test_a_quantity_is_read_in_digits_but_by_a_format_1_tokenizer_as_spelled(spelled, read):
+    assert TOKENIZER.seen(spelled) == read
+    assert Tokenizer(format_version=1).seen(spelled) == spelled
+
+
+def seen_of(a, b, tokenizer=TOKENIZER):
+    pairs = TextPairs.prepare([a, "短"], [b, "句"], tokenizer).focused()
+    texts = ["".join(tokens) for tokens in pairs.texts.tokens("char")]
+    assert (texts[pairs.a[1]], texts[pairs.b[1]]) == ("短", "句")
+    return texts[pairs.a[0]], texts[pairs.b[0]]
+
+
+STORY = "".join(f"这是第{number}句无关的话," for number in range(60))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(STORY, ""), ("", STORY), (STORY, STORY), (STORY[:40], ""), ("啊" * 900, "")],
+)
+def test_two_long_texts_are_read_where_they_differ(before, after):
+    a, b = seen_of(f"{before}如何开通{after}", f"{before}怎样关闭{after}")
+    assert "如何开通" in a and "怎样关闭" in b and len(a) < 20
+
+
+def test_differences_far_apart_are_all_read_unless_the_tokenizer_is_format_1():
+    texts = f"你好,{STORY}要开通,{STORY}谢谢", f"在吗,{STORY}要关闭,{STORY}再见"
+    a, b = seen_of(*texts)
+    assert all(w in a for w in ("你好", "开通", "谢谢")) and all(
+        w in b for w in ("在吗", "关闭", "再见")
+    )
+    assert seen_of(*texts, Tokenizer(format_version=1))[0] == texts[0][:256]
+
+
+@given(
+    st.lists(
+        st.sampled_from([STORY[:25], STORY[25:90], "a b ", ",", "好"]), min_size=2, max_size=14
+    )
+)
+@settings(derandomize=True)
+def test_focusing_treats_both_texts_alike_and_empties_neither(parts):
+    a, b = (normalise("".join(half)) for half in (parts[::2], parts[1::2]))
+    first, second = focus(a, b, 40)
+    assert first and second and focus(b, a, 40) == (second, first)

@@ -38,7 +38,7 @@ class Result(BaseModel):
     is_heavy: bool = False
     """Whether it holds a pretrained transformer."""
     can_win: bool = True
-    """A yardstick cannot. Beside a cascade, only that and a student can."""
+    """A yardstick cannot, nor the teachers that have their say through a cascade."""
 
     @property
     def judged(self) -> dict[str, float]:

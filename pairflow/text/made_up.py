@@ -86,7 +86,7 @@ def _make(
         if kind == "reworded":
             made = [(editor.reword(a), b, label), (editor.reword(a), a, 1)]
         elif kind == "opening":
-            opening = draw.choice(questions)[-draw.randint(6, 19) :] + draw.choice(",:。 ")
+            opening = draw.choice(questions)[-draw.randint(6, 19) :] + draw.choice(",:. ")
             made = [(opening + a, opening + b, label)]
         elif (pair := _change(kind, a, editor, draw)) and labels.get(kind, 0) is not None:
             if kind == "entity" and _differences(*pair) in swappable:

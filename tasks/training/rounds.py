@@ -77,7 +77,8 @@ def rank(results: list[Result], settings: TrainSettings, task: Task) -> list[Res
     families = {result.name: ARCHITECTURES[result.architecture].options for result in results}
 
     def can_win(result: Result) -> bool:
-        if CascadeOptions in families.values():  # the others have their say through it
+        # In matching, only the student has seen enough contrast pairs to be right on the obvious.
+        if CascadeOptions in families.values() and (result.is_heavy or task.name == "match"):
             return families[result.name] in (CascadeOptions, StudentOptions)
         return not families[result.name].is_yardstick
 
