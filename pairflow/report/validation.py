@@ -8,20 +8,18 @@ import numpy as np
 import pandas as pd
 
 from pairflow.bundles.bundle import Bundle
-from pairflow.data.limits import MAX_TEXT_CHARACTERS
 from pairflow.evaluation.mistakes import judge_pairs, wrong_pairs
 from pairflow.evaluation.trivial import trivial_metrics
 from pairflow.metrics.measures import measure_binary
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.text.contrasts import make_contrasts
 from pairflow.text.normalise import normalise
-from pairflow.text.tokenizer import Tokenizer
+from pairflow.text.tokenizer import split_characters
 
 METRICS = ("precision", "recall", "f1")
 _SLICES = 5
 _CONTRAST_SOURCES = 2_500
 _CONTRASTS, _HEAVY_CONTRASTS, _CONTRAST_EXAMPLES = 50, 10, 3  # of each kind
-_characters = Tokenizer(MAX_TEXT_CHARACTERS).characters
 
 
 def trivial_figures(pairs: pd.DataFrame, kind: type[Task]) -> dict[str, float]:
@@ -109,7 +107,7 @@ def _by_slice(
 
 
 def _tokens(text: str) -> set[str]:
-    return set(_characters(normalise(text)))
+    return set(split_characters(normalise(text)))
 
 
 def _mark(text: str, other: str) -> list[tuple[str, bool]]:
@@ -117,7 +115,7 @@ def _mark(text: str, other: str) -> list[tuple[str, bool]]:
 
     def pieces() -> Iterator[tuple[str, bool]]:
         done = 0
-        for token in _characters(text):
+        for token in split_characters(text):
             start = text.index(token, done)
             if start > done:
                 yield text[done:start], False

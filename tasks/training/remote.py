@@ -24,7 +24,8 @@ def send_inputs(workspace: Workspace, exchange: Folder, candidates: Iterable[Can
     if (corpus := workspace.settings.embed.corpus) and not is_remote(corpus):
         settings["embed"]["corpus"] = "corpus"
         paths["corpus"] = Path(workspace.locate(corpus))
-    for name in filter(None, (getattr(candidate, "model", None) for candidate in candidates)):
+    models = [getattr(candidate, "model", None) for candidate in candidates]
+    for name in filter(None, [*models, workspace.settings.embed.encoder]):
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
         if is_inside and (folder := workspace.model_folder(name)):
             paths[name] = folder
