@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pairflow.errors import PairflowError
 
@@ -35,10 +36,16 @@ def quick_products() -> Iterator[None]:
         torch.set_float32_matmul_precision(before)
 
 
-def half_precision(device: torch.device) -> torch.autocast:
+@contextmanager
+def half_precision(device: torch.device) -> Iterator[None]:
     """Keeps the activations in bfloat16 too, which pays only in large networks."""
     has_it = {"cpu": cpu_has_bfloat16, "cuda": lambda: torch.cuda.is_bf16_supported(False)}
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_it.get(device.type, bool)())
+    with (
+        torch.autocast(device.type, torch.bfloat16, enabled=has_it.get(device.type, bool)()),
+        # On short texts, the processor's fused attention takes longer than all the rest of a step.
+        sdpa_kernel(SDPBackend.MATH) if device.type == "cpu" else nullcontext(),
+    ):
+        yield
 
 
 def cpu_has_bfloat16() -> bool:
