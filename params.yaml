@@ -1,11 +1,11 @@
 # The version of this workspace's layout.
 format_version: 1
-# A label says: same or not (match), a grade (regress), a class (classify), right (rank).
+# Same or not (match), a grade (regress), a class (classify), right (rank), an entry (faq).
 task: "match"
 # The same data, settings and seed give the same model.
 seed: 13
 
-# Labelled pair files: paths (relative to the workspace) or s3:// addresses.
+# What to learn from: paths (relative to the workspace) or s3:// addresses.
 data:
   # The labelled pairs: a file, or a list in which later files correct earlier ones' labels.
   train: "pairflow/sample/pairs.tsv"
@@ -13,6 +13,14 @@ data:
   valid: null
   # Test pairs, used as they are. Null: split them off the training file.
   test: null
+  # An FAQ sheet or a list of intents. In the task faq, valid and test are such lists too.
+  faq: null
+  # Its question column, by name or number. Null: worked out.
+  faq_column: null
+  # Its column of entries' names, or none. Null: worked out.
+  faq_entry_column: null
+  # Its columns of further wordings, or none. Null: worked out.
+  faq_wording_columns: null
 
 # Null means "work it out from the file".
 read:
@@ -98,10 +106,11 @@ featurize:
 train:
   # Name to options, such as `by_word: {architecture: esim, tokens: word}`.
   candidates:
-    esim: {pretraining: 2}
-    esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 1}
+    esim: {pretraining: 3}
+    esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 2}
     boosted_trees: {}
     bi_encoder: {learning_rate: 3e-05, trained_layers: 6, most_pairs: 12000}
+    small_encoder: {}
     untrained_encoder: {}
     ensemble: {}
     student: {}

@@ -150,7 +150,7 @@ def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
     data = {part: str(Path(corpora, name).resolve()) for part, name in parts if name}
     workspace = Path(folder, corpus).resolve()
     if table in PRESETS:
-        sections = preset_named(table)
+        sections = preset_named(table, task)
         sections["train"]["select_by"] = metric
         print_leaderboard(train(workspace, data, task=task, **sections))
     elif table == "architectures":

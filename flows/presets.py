@@ -20,6 +20,7 @@ _TEACHERS = SMALL_MODELS | {
 }
 _QUICK = {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}}
 _STANDARD: Sections = _TEACHERS | {
+    "small_encoder": {},
     "untrained_encoder": {},
     "ensemble": {},
     "student": {},
@@ -27,6 +28,7 @@ _STANDARD: Sections = _TEACHERS | {
 }
 # A cross-encoder would take hours over the mined pairs, so the others teach.
 _BEST = _TEACHERS | {
+    "small_encoder": {},
     "cross_encoder": {},
     "untrained_encoder": {},
     "ensemble": {},
@@ -46,7 +48,24 @@ PRESETS: dict[str, Sections] = {
 }
 
 
-def preset_named(name: str) -> Sections:
+def _for_an_faq(encoder: str | None, candidates: dict[str, Any]) -> Sections:
+    # Its wordings are too few to spare any for a test.
+    split = {"test_fraction": 0.0}
+    return {"split": split, "embed": {"encoder": encoder}, "train": {"candidates": candidates}}
+
+
+_ENCODERS: Sections = {"small_encoder": {}, "tuned_encoder": {}, "untrained_encoder": {}}
+_FAQ_PRESETS = {
+    "quick": _for_an_faq(None, {"small_encoder": {}}),
+    "standard": _for_an_faq("auto", _ENCODERS),
+    "best": _for_an_faq("auto", _ENCODERS),
+}
+
+
+def preset_named(name: str, task: str = "match") -> Sections:
     if not isinstance(name, str) or name not in PRESETS:
         raise InputError(f"Unknown preset {name}. Choose from: {', '.join(PRESETS)}.")
-    return deepcopy(PRESETS[name])
+    sections = deepcopy((_FAQ_PRESETS if task == "faq" else PRESETS)[name])
+    if task == "classify":  # a cosine names no class
+        sections["train"]["candidates"].pop("small_encoder", None)
+    return sections

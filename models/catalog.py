@@ -26,6 +26,7 @@ _TEXT = family.TextOptions
 # These go by distances, in which one vector for all unknown tokens would make them look alike.
 _BY_DISTANCE: dict[str, Any] = {"stand_ins": 1024}
 _GENTLY = {"learning_rate": 5e-5, "dropout": 0.0}
+_UNWEIGHTED: dict[str, Any] = {"class_weights": "none", "positive_weight": None}
 _DUAL = "pairflow.models.architectures.dual:Dual"
 _LEXICAL = Architecture("pairflow.models.stored.lexical:count_words", family.LexicalOptions)
 
@@ -90,6 +91,18 @@ ARCHITECTURES = {
         {"width": 384},
         _BY_DISTANCE
         | {"dropout": 0.0, "freeze_vectors": True, "overlap_flags": False, "adversarial": 0.0},
+    ),
+    "small_encoder": Architecture(
+        "pairflow.models.architectures.small_encoder:SmallEncoder",
+        family.SmallEncoderOptions,
+        _BY_DISTANCE | {"width": 128, "learning_rate": 0.01, "dropout": 0.25},
+        _UNWEIGHTED | {"overlap_flags": False},
+    ),
+    "tuned_encoder": Architecture(
+        "pairflow.models.pretrained.tuned_encoder:TunedEncoder",
+        family.TunedEncoderOptions,
+        _GENTLY | {"batch_size": 32},
+        _UNWEIGHTED,
     ),
     "cross_encoder": Architecture(
         "pairflow.models.pretrained.cross_encoder:CrossEncoder", family.PretrainedOptions, _GENTLY

@@ -48,7 +48,7 @@ class Examples:
     def predictions(
         self, task: Task, scores: np.ndarray, threshold: float | None = None
     ) -> Predictions:
-        return Predictions(task, self.targets, self.inputs.pairs.a, scores, threshold)
+        return Predictions(task, self.targets, self.inputs.pairs.a, scores, threshold).deciding()
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pairflow.graph import Batch
+from pairflow.graph import Batch, by_length
 from pairflow.models.blueprint import Blueprint, draw_blueprint
-from pairflow.models.model import Job, Model
+from pairflow.models.model import Examples, Job, Model
 from pairflow.models.options import USUAL_BATCH_SIZE, Candidate, GradientOptions
-from pairflow.models.stored.batches import Encoding
+from pairflow.models.stored.batches import Batcher, Encoding
 from pairflow.models.stored.network import ExportedNetwork
-from pairflow.models.training.export import export_graph
+from pairflow.models.training.export import export_graph, run
+from pairflow.pair_tasks.task import Task
 from pairflow.text.lexicon import LexiconIndex
 
 _MOST_EPOCHS_WITH_A_LEXICON = 7
@@ -27,12 +28,20 @@ class Network(nn.Module):
     when the task is.
     """
 
+    least_jitter = 0.0
+    """How much the lengths in a training batch must be free to differ, as a share."""
+
     def __init__(self, blueprint: Blueprint[GradientOptions]) -> None:
         super().__init__()
 
     @classmethod
     def input_names(cls) -> list[str]:
         return list(inspect.signature(cls.forward).parameters)[1:]
+
+    @classmethod
+    def examples(cls, job: Job) -> Examples:
+        """What it trains on, with the targets that `losses` takes."""
+        return job.train
 
     @classmethod
     def settle(cls, job: Job) -> Candidate:
@@ -48,6 +57,22 @@ class Network(nn.Module):
     def build(cls, job: Job) -> tuple[Self, Encoding]:
         blueprint, encoding = draw_blueprint(job, cls.input_names())
         return cls(blueprint), encoding
+
+    def losses(self, task: Task, outputs: Tensor, targets: Tensor) -> Tensor:
+        """One for each pair of a batch."""
+        return task.losses(outputs, targets)
+
+    def predict(self, batcher: Batcher) -> np.ndarray:
+        """Each pair's logits."""
+        return self.outputs(batcher)
+
+    @torch.no_grad()
+    def outputs(self, batcher: Batcher) -> np.ndarray:
+        def of_rows(rows: np.ndarray) -> np.ndarray:
+            return run(self, batcher.batch(rows)).float().cpu().numpy()
+
+        with self.eval().precision():
+            return by_length(of_rows, batcher.lengths)
 
     def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
         return ExportedNetwork(export_graph(self, batches), encoding)

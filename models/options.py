@@ -114,7 +114,7 @@ class FittedOptions(Candidate):
     def conflict(self, settings: Settings) -> str | None:
         if self.positive_weight and self.class_weights != "fixed":
             return "positive_weight is only used with fixed weights. Add `class_weights: fixed`."
-        if self.class_weights != "none" and settings.task not in ("match", "rank"):
+        if self.class_weights != "none" and settings.task in ("regress", "classify"):
             return f"class_weights are for yes-or-no labels, unlike {settings.task}'s. Remove it."
         return None
 
@@ -215,6 +215,21 @@ class TextOptions(NetworkOptions):
         if self.vectors == "fasttext" and self.tokens != "word":
             return "fastText vectors are learned for words only. Add `tokens: word`."
         return super().conflict(settings)
+
+
+class CosineOptions(Candidate):
+    def conflict(self, settings: Settings) -> str | None:
+        if settings.task == "classify":
+            return "it gives a cosine, which cannot name a class. Remove it."
+        return super().conflict(settings)
+
+
+class SmallEncoderOptions(CosineOptions, TextOptions):
+    alias = "fast"
+
+
+class TunedEncoderOptions(CosineOptions, PretrainedOptions):
+    pass
 
 
 class MatchingOptions(TextOptions):

@@ -35,16 +35,19 @@ def load(ref: str | int | Path = "champion", workspace: str | Path = ".") -> Mod
 
 
 def train(
-    data: Any,
+    data: Any = None,
     workspace: str | Path = "my-model",
     task: str | None = None,
     preset: str | None = None,
     candidates: Sequence[str] | Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    faq: Any = None,
     **read: object,
 ) -> Model:
     """Learns from a DataFrame, a list of (text, text, label) or a file, and returns the champion.
 
-    The workspace is made if it is new, by default for the task match with the preset standard.
+    `faq` gives an FAQ to learn from, in place of those pairs or beside them. The workspace is made
+    if it is new, by default for the task match or faq, with the preset standard.
     `candidates` names those to train, or maps new names to their options. Other keywords, such
     as `positive_label`, say how to read the data.
     """
@@ -54,7 +57,7 @@ def train(
     with missing_libraries():
         from pairflow.flows.setup import train_workspace
 
-        folder = train_workspace(data, workspace, task, preset, candidates, read)
+        folder = train_workspace(data, faq, workspace, task, preset, candidates, read)
     # LightGBM imports scikit-learn, which would leave these two behind.
     openmp = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
     with environment(**{name: os.environ.get(name, value) for name, value in openmp.items()}):

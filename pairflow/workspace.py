@@ -16,7 +16,7 @@ PARAMS_FILE = "params.yaml"
 # All that pairflow writes, but for the figures that DVC compares between commits.
 _KEPT_OUT_OF_GIT = """
     /.dvc/cache/ /.dvc/config.local /.dvc/tmp/ /.pairflow/ /artifacts/ /registry/
-    /data/train-* /data/valid-* /data/test-* /inbox/ /reviews/ /scores/
+    /data/train-* /data/valid-* /data/test-* /data/faq-* /inbox/ /reviews/ /scores/
     /reports/* !/reports/metrics.json !/reports/split.json !/reports/embed.json !/reports/plots/
 """
 

@@ -101,7 +101,7 @@ def candidate_for(workspace, variant):
         small["width"] = 64
     if "model" in ARCHITECTURES[architecture].choices:
         small["model"] = "tiny"
-    if ARCHITECTURES[architecture].options is PretrainedOptions:
+    if issubclass(ARCHITECTURES[architecture].options, PretrainedOptions):
         small["learning_rate"] = 1e-4
     return complete(variant, {"architecture": architecture} | small | options, workspace.settings)
 
@@ -195,8 +195,9 @@ def test_equal_texts_match_even_where_the_model_says_otherwise(workspace):
 
 
 def test_unknown_texts_with_nothing_in_common_do_not_match(result, scorer):
-    # A bi-encoder with random weights gives a one-piece text little but its markers' vector.
-    emoji = ("👍🎉🐱", "🙏🌧🚗") if result.name == "bi_encoder" else ("👍", "🙏")
+    # An encoder with random weights gives a one-piece text little but its markers' vector.
+    is_encoder = result.name in ("bi_encoder", "tuned_encoder", "untrained_encoder")
+    emoji = ("👍🎉🐱", "🙏🌧🚗") if is_encoder else ("👍", "🙏")
     assert scorer.score([("魑魅魍魉", "饕餮貔貅"), emoji])["label"].tolist() == [0, 0]
 
 
@@ -251,7 +252,7 @@ def test_gradients_reach_every_trained_parameter(variant, workspace):
     kind = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
     network, encoding = kind.build(job)
     batch = encoding.batcher(job.train.inputs, kind.input_names()).batch(np.arange(32))
-    run(network, batch).square().sum().backward()
+    run(network, batch).exp().sum().backward()
     trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
     assert [name for name, p in trained.items() if p.grad is None or not p.grad.any()] == []
     if getattr(job.candidate, "freeze_vectors", False):

@@ -20,6 +20,7 @@ from pairflow.errors import InputError
 from pairflow.flows.setup import init_workspace
 from pairflow.models.candidates import plan_candidates
 from pairflow.models.catalog import ARCHITECTURES
+from pairflow.models.options import CosineOptions
 from pairflow.models.training.export import run
 from pairflow.scoring.duplicates import group_duplicates
 from pairflow.scoring.explain import explain_pair
@@ -128,14 +129,20 @@ def test_scores_come_in_the_form_of_the_labels(workspace, scorer, tmp_path):
     elif workspace.settings.task == "classify":
         assert scores["label"][:2].tolist() == ["Entailment", "neutral"]
     else:
-        assert scores["score"][3] < 1  # repeating the question is no answer by rule
+        repeated = scorer.task.scores(
+            np.array([-50.0]), np.array([True]), scorer.bundle.calibration
+        )
+        assert repeated < 0.5  # repeating the question is no answer by rule
     assert list(scorer.score([])) == list(scores)
     assert {effect.word for effect in explain_pair(scorer.bundle, long, short)} >= {"dog", "park"}
 
 
 def test_every_network_fits_the_task_and_is_symmetric_only_if_it_is(workspace):
     save_tiny_model(workspace.folder / "tiny", "gpt2", " ".join(WHO + DOES + WHERE))
-    for name in (name for name, each in ARCHITECTURES.items() if "epochs" in each.choices):
+    networks = {name: each for name, each in ARCHITECTURES.items() if "epochs" in each.choices}
+    for name in (
+        name for name, each in networks.items() if not issubclass(each.options, CosineOptions)
+    ):
         job = job_for(workspace, name)
         kind = pkgutil.resolve_name(ARCHITECTURES[name].source)
         network, encoding = kind.build(replace(job, candidate=kind.settle(job)))
@@ -146,7 +153,7 @@ def test_every_network_fits_the_task_and_is_symmetric_only_if_it_is(workspace):
             for each in (inputs, swapped)
         )
         assert ahead.shape == job.train.targets[rows].shape, name
-        reads_a_distance = name in ("malstm", "siamese_cbow", "scqa", "features_only")
+        reads_a_distance = name in ("malstm", "siamese_cbow", "scqa", "features_only", "bi_encoder")
         assert ahead.allclose(behind, atol=1e-6) == (job.task.symmetric or reads_a_distance), name
 
 

@@ -33,7 +33,7 @@ class TokenEmbedding(nn.Module):
             nn.init.normal_(self.flags.weight, std=0.3)
         self.dropout = Dropout(options.dropout)
 
-    def forward(self, tokens: Tensor, overlap: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor, overlap: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """States [N, L, size], and the mask [N, L, 1] that is 1 on tokens and 0 on padding."""
         mask = (tokens[:, :, :1] != PADDING).float()
         states = self.tables[0](tokens[:, :, 0])
@@ -44,9 +44,10 @@ class TokenEmbedding(nn.Module):
             word, own = (nn.functional.embedding(each, self.lexicon).float() for each in rows)
             meanings = unit_length(word + CHARACTER_SHARE * own) * mask
             states = states + _LEXICON_LENGTH * meanings
-            # Padding's cosine is 0, so the best is held to that whether there is padding or not.
-            closest = affinities(meanings).max(dim=2, keepdim=True).values.relu()
-            overlap = torch.cat([overlap, 2 * closest - 1], dim=2)
+            if overlap is not None:
+                # Padding's cosine is 0, so the best is held to that, with padding or without.
+                closest = affinities(meanings).max(dim=2, keepdim=True).values.relu()
+                overlap = torch.cat([overlap, 2 * closest - 1], dim=2)
         if self.flags:
             states = states + self.flags(overlap)
         return self.dropout(states) * mask, mask

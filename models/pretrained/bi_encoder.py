@@ -7,36 +7,21 @@ from pairflow.graph import Batch
 from pairflow.models import network
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.matching import Matching, ReadOut, SimilarityReadOut, cosine
-from pairflow.models.model import Job, Model
+from pairflow.models.model import Model
 from pairflow.models.options import PretrainedOptions
 from pairflow.models.pretrained.backbone import MeanOfStates, export_encoder
-from pairflow.models.pretrained.defaults import MULTILINGUAL, choose_encoder
-from pairflow.models.pretrained.fine_tuned import FineTuned
+from pairflow.models.pretrained.fine_tuned import TextByText
 from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.bi_encoder import ExportedBiEncoder
-from pairflow.models.stored.subword_batches import Arrangement
 from pairflow.models.training.export import export_graph
-from pairflow.pair_tasks.task import Task
 
 
-class BiEncoder(FineTuned):
-    default_models = {"chinese": MULTILINGUAL, "other": "sentence-transformers/all-MiniLM-L12-v2"}  # noqa: RUF012
+class BiEncoder(TextByText):
     epochs_for_one_pair = 18
 
     def __init__(self, blueprint: Blueprint[PretrainedOptions]) -> None:
         super().__init__(blueprint)
         self.head = _Head(blueprint, self.backbone.size)
-
-    @classmethod
-    def default_model(cls, job: Job) -> str:
-        """The lexicon's encoder, so that one download serves both."""
-        setting = job.workspace.settings.embed.encoder
-        texts = job.train.inputs.pairs.texts.texts
-        return choose_encoder(setting, texts) if setting else super().default_model(job)
-
-    @classmethod
-    def arrangement(cls, task: Task) -> Arrangement:
-        return "apart"
 
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
         vectors = MeanOfStates(self.backbone)(pieces, segments, sides)  # [2B, size]

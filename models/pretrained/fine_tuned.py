@@ -11,6 +11,7 @@ from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.options import Candidate, PretrainedOptions
 from pairflow.models.pretrained.backbone import Backbone
+from pairflow.models.pretrained.defaults import MULTILINGUAL, choose_encoder
 from pairflow.models.pretrained.loading import load_config, load_subwords
 from pairflow.models.stored.batches import Encoding
 from pairflow.models.stored.subword_batches import Arrangement, SubwordEncoding
@@ -52,6 +53,10 @@ class FineTuned(Network):
         return cls.default_models["chinese" if is_chinese(texts) else "other"]
 
     @classmethod
+    def wanted_epochs(cls, job: Job) -> int:
+        return int(np.clip(round(cls.epochs_for_one_pair / len(job.train.inputs) ** 0.25), 2, 8))
+
+    @classmethod
     def settle(cls, job: Job[PretrainedOptions]) -> Candidate:
         options, pairs = job.candidate, job.train.inputs.pairs
         model = options.model or cls.default_model(job)
@@ -59,8 +64,7 @@ class FineTuned(Network):
         layers = config.num_hidden_layers
         work = layers * (config.hidden_size / _BASE_WIDTH) ** 2
         batch_size = 16 if len(pairs) < 2_000 else 32 if len(pairs) < 16_000 else 64
-        wanted = int(np.clip(round(cls.epochs_for_one_pair / len(pairs) ** 0.25), 2, 8))
-        epochs = min(wanted, _affordable_epochs(job, work))
+        epochs = min(cls.wanted_epochs(job), _affordable_epochs(job, work))
         return options.model_copy(update={"layers": layers}).where_null(
             model=model, epochs=epochs, batch_size=batch_size
         )
@@ -83,6 +87,23 @@ class FineTuned(Network):
 
     def precision(self) -> AbstractContextManager[object]:
         return half_precision(next(self.parameters()).device)
+
+
+class TextByText(FineTuned):
+    """Reads each text alone, as a sentence encoder does."""
+
+    default_models = {"chinese": MULTILINGUAL, "other": "sentence-transformers/all-MiniLM-L12-v2"}  # noqa: RUF012
+
+    @classmethod
+    def default_model(cls, job: Job) -> str:
+        """The lexicon's encoder, so that one download serves both."""
+        setting = job.workspace.settings.embed.encoder
+        texts = job.train.inputs.pairs.texts.texts
+        return choose_encoder(setting, texts) if setting else super().default_model(job)
+
+    @classmethod
+    def arrangement(cls, task: Task) -> Arrangement:
+        return "apart"
 
 
 def _affordable_epochs(job: Job, work_for_a_token: float) -> float:

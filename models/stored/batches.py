@@ -8,6 +8,7 @@ import numpy as np
 
 from pairflow.features.inputs import Inputs
 from pairflow.graph import Batch
+from pairflow.text.pairs import TextPairs
 
 
 class Batcher(ABC):
@@ -28,6 +29,17 @@ class Batcher(ABC):
         order = np.argsort(jittered)
         starts = generator.permutation(np.arange(0, len(order), batch_size))
         return [order[start : start + batch_size] for start in starts]
+
+
+class Apart(Batcher):
+    """B pairs as 2B single texts: all the first ones, then all the second ones."""
+
+    def __init__(self, pairs: TextPairs, texts: Batcher) -> None:
+        self.pairs, self.texts, self.jitter = pairs, texts, texts.jitter
+        self.lengths = np.maximum(texts.lengths[pairs.a], texts.lengths[pairs.b])
+
+    def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
+        return self.texts.batch(np.append(self.pairs.a[rows], self.pairs.b[rows]))
 
 
 class Encoding(Protocol):

@@ -19,6 +19,7 @@ _KINDS = {
     "trees": "pairflow.models.stored.trees:Trees",
     "lexical": "pairflow.models.stored.lexical:Lexical",
     "cosine": "pairflow.models.stored.cosine:Cosine",
+    "token_cosine": "pairflow.models.stored.cosine:TokenCosine",
     "bi_encoder": "pairflow.models.stored.bi_encoder:ExportedBiEncoder",
     "cascade": "pairflow.models.stored.cascade:Cascade",
     "ensemble": "pairflow.models.stored.kinds:Ensemble",

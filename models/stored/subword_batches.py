@@ -9,7 +9,7 @@ import numpy as np
 
 from pairflow.features.inputs import Inputs
 from pairflow.graph import Batch
-from pairflow.models.stored.batches import Batcher
+from pairflow.models.stored.batches import Apart, Batcher
 from pairflow.text.pairs import TextPairs
 from pairflow.text.subwords import FIRST, SECOND, Subwords
 
@@ -23,7 +23,9 @@ class SubwordEncoding:
     arrangement: Arrangement
 
     def batcher(self, inputs: Inputs, names: list[str]) -> Batcher:
-        return _SubwordBatcher(inputs.pairs.focused(), self)
+        pairs = inputs.pairs.focused()
+        texts = _SingleTexts(pairs.texts.seen(), self.subwords)
+        return Apart(pairs, texts) if self.arrangement == "apart" else _Joined(pairs, texts, self)
 
     def save(self, folder: Path) -> None:
         self.subwords.save(folder)
@@ -34,29 +36,32 @@ class SubwordEncoding:
         return cls(Subwords.load(folder), json.loads((folder / ARRANGEMENT_FILE).read_bytes()))
 
 
-class _SubwordBatcher(Batcher):
-    """Apart, B pairs are 2B rows: all first texts, then all second ones.
+class _SingleTexts(Batcher):
+    jitter = 0.02  # padding costs a transformer as much as text
 
-    Joined they are B rows, and `shared` is 1 on each piece that the other text has too. Where
-    the order has no meaning, training draws one, and scoring has 2B rows: all pairs in one
+    def __init__(self, texts: list[str], subwords: Subwords) -> None:
+        self.texts, self._subwords, self.lengths = texts, subwords, subwords.lengths(texts)
+
+    def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
+        return self._subwords.pad([[self.texts[row]] for row in rows])
+
+
+class _Joined(Batcher):
+    """B pairs as B rows, in which `shared` is 1 on each piece that the other text has too.
+
+    Where the order has no meaning, training draws one, and scoring has 2B rows: all pairs in one
     order, then all in the other.
     """
 
-    jitter = 0.02  # padding costs a transformer as much as text
-
-    def __init__(self, pairs: TextPairs, encoding: SubwordEncoding) -> None:
-        self._pairs, self._encoding, self._texts = pairs, encoding, pairs.texts.seen()
-        lengths = encoding.subwords.lengths(self._texts)
-        combine = np.maximum if encoding.arrangement == "apart" else np.add
-        self.lengths = combine(lengths[pairs.a], lengths[pairs.b])
+    def __init__(self, pairs: TextPairs, texts: _SingleTexts, encoding: SubwordEncoding) -> None:
+        self._pairs, self._encoding, self._texts = pairs, encoding, texts.texts
+        self.lengths, self.jitter = texts.lengths[pairs.a] + texts.lengths[pairs.b], texts.jitter
 
     def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
         subwords, arrangement = self._encoding.subwords, self._encoding.arrangement
         first, second = (
             [self._texts[text] for text in side[rows]] for side in (self._pairs.a, self._pairs.b)
         )
-        if arrangement == "apart":
-            return subwords.pad([[text] for text in first + second])
         joined = [[a, b] for a, b in zip(first, second, strict=True)]
         if arrangement == "joined in either order":
             if generator is None:

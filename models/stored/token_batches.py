@@ -9,8 +9,9 @@ import numpy as np
 
 from pairflow.features.inputs import Inputs
 from pairflow.graph import Batch
-from pairflow.models.stored.batches import Batcher
+from pairflow.models.stored.batches import Apart, Batcher
 from pairflow.text.lexicon import LexiconIndex
+from pairflow.text.pairs import Texts
 from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vocabulary
 
@@ -27,6 +28,9 @@ class TokenEncoding:
     lexicon: LexiconIndex | None = None
 
     def batcher(self, inputs: Inputs, names: list[str]) -> Batcher:
+        if names == ["tokens"]:
+            pairs = inputs.pairs.focused()
+            return Apart(pairs, SingleTexts(pairs.texts, self))
         return _TokenBatcher(inputs, self, names)
 
     def save(self, folder: Path) -> None:
@@ -52,29 +56,17 @@ class TokenEncoding:
         return rows + FIRST_TOKEN
 
 
-class _TokenBatcher(Batcher):
-    """A batch of B pairs has, with one channel for each token style:
+class SingleTexts(Batcher):
+    """N texts as `tokens` [N, L, channels], with one channel for each token style.
 
-    tokens    [2B, L, channels], all first questions and then all second ones
-    overlap   [2B, L, channels], 1 where the token also occurs in the other question
-    words     [2B, L], the number of the word that each character is in
-    features  [B, F]
-
-    A lexicon adds two channels to `tokens`, with the rows of each token's word and its own, and
-    three to `overlap`: whether the other question has that word, whether it has that sound, and
-    whether the word is longer than the token.
+    A lexicon adds two channels, with the rows of each token's word and its own.
     """
 
-    def __init__(self, inputs: Inputs, encoding: TokenEncoding, names: list[str]) -> None:
-        self._pairs = pairs = inputs.pairs.focused()
-        self._features = inputs.dense if "features" in names else None
-        self._styles = styles = list(encoding.vocabularies)
-        self.lengths = np.ones(len(pairs), dtype=np.int64)
-        if not styles:
-            return
-        channels = [pairs.texts.tokens(style) for style in styles]
+    def __init__(self, texts: Texts, encoding: TokenEncoding) -> None:
+        styles = list(encoding.vocabularies)
+        channels = [texts.tokens(style) for style in styles]
         self._sequences = first = channels[0]
-        self.lengths = np.maximum(first.lengths[pairs.a], first.lengths[pairs.b])
+        self.lengths = first.lengths
         ids = [encoding.ids(s, each)[each.codes] for s, each in zip(styles, channels, strict=True)]
         # By code and not by id, so that two different unknown tokens do not overlap.
         codes = [each.codes for each in channels]
@@ -82,13 +74,41 @@ class _TokenBatcher(Batcher):
             rows = (
                 lexicon.read_words(first.types)[first.codes]
                 if styles == ["word"]
-                else lexicon.read(pairs.texts.tokens("char"))
+                else lexicon.read(texts.tokens("char"))
             )
             ids += [*rows.T]
             codes += [rows[:, 0], lexicon.sounds[rows[:, 1]]]
         # Each ends with padding's value, which the place -1 picks.
-        self._ids = np.pad(np.column_stack(ids).astype(np.int64), ((0, 1), (0, 0)))
-        self._codes = [np.append(each, -1).astype(np.int32) for each in codes]
+        self.ids = np.pad(np.column_stack(ids).astype(np.int64), ((0, 1), (0, 0)))
+        self.codes = [np.append(each, -1).astype(np.int32) for each in codes]
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        return self._sequences.places(rows, MIN_LENGTH)
+
+    def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
+        return {"tokens": self.ids.take(self.places(rows), axis=0)}
+
+
+class _TokenBatcher(Batcher):
+    """A batch of B pairs has:
+
+    tokens    [2B, L, channels], all first questions and then all second ones
+    overlap   [2B, L, channels], 1 where the token also occurs in the other question
+    words     [2B, L], the number of the word that each character is in
+    features  [B, F]
+
+    A lexicon adds three channels to `overlap`: whether the other question has the token's word,
+    whether it has its sound, and whether the word is longer than the token.
+    """
+
+    def __init__(self, inputs: Inputs, encoding: TokenEncoding, names: list[str]) -> None:
+        self._pairs = pairs = inputs.pairs.focused()
+        self._features = inputs.dense if "features" in names else None
+        self._has_lexicon = bool(encoding.lexicon)
+        self._texts = SingleTexts(pairs.texts, encoding) if encoding.vocabularies else None
+        self.lengths = np.ones(len(pairs), dtype=np.int64)
+        if self._texts:
+            self.lengths = Apart(pairs, self._texts).lengths
         self._is_start = None
         if "words" in names:
             starts = pairs.texts.tokens("start")
@@ -97,18 +117,16 @@ class _TokenBatcher(Batcher):
 
     def batch(self, rows: np.ndarray, generator: np.random.Generator | None = None) -> Batch:
         batch = {} if self._features is None else {"features": self._features[rows]}
-        if not self._styles:
+        if not (texts := self._texts):
             return batch
-        texts = np.concatenate([self._pairs.a[rows], self._pairs.b[rows]])
-        places = self._sequences.places(texts, MIN_LENGTH)
-        tokens = self._ids.take(places, axis=0)
-        has_lexicon = len(self._codes) > len(self._styles)
-        overlap = np.empty((*places.shape, len(self._codes) + has_lexicon), dtype=np.float32)
-        for channel, all_codes in enumerate(self._codes):
+        places = texts.places(np.concatenate([self._pairs.a[rows], self._pairs.b[rows]]))
+        tokens = texts.ids.take(places, axis=0)
+        overlap = np.empty((*places.shape, len(texts.codes) + self._has_lexicon), dtype=np.float32)
+        for channel, all_codes in enumerate(texts.codes):
             codes = all_codes[places]
             equal = codes[: len(rows), :, None] == codes[len(rows) :, None, :]
             overlap[:, :, channel] = np.concatenate([equal.any(2), equal.any(1)]) & (codes >= 0)
-        if has_lexicon:
+        if self._has_lexicon:
             overlap[:, :, -1] = tokens[:, :, -2] != tokens[:, :, -1]
         if self._is_start is not None:
             batch["words"] = self._is_start[places].cumsum(axis=1) - 1

@@ -23,5 +23,6 @@ def fit_once(job: Job) -> Trained:
     from pairflow.models.training.loop import train_network
 
     assert issubclass(source, Network)
+    job = replace(job, train=source.examples(job))
     job = replace(job, candidate=source.settle(job))
     return Trained(train_network(source, job), job.candidate)

@@ -13,7 +13,7 @@ import torch
 
 from pairflow.errors import PairflowError
 from pairflow.features.inputs import Inputs
-from pairflow.graph import Batch, by_length
+from pairflow.graph import Batch
 from pairflow.models.model import Job, Model
 from pairflow.models.network import Network
 from pairflow.models.options import (
@@ -43,6 +43,7 @@ def train_network(kind: type[Network], job: Job[GradientOptions]) -> Model:
     train, valid = (
         encoding.batcher(examples.inputs, kind.input_names()) for examples in (job.train, job.valid)
     )
+    train.jitter = max(train.jitter, kind.least_jitter)
     with quick_products():
         _optimise(network.to(device), train, valid, job)
     if not job.is_kept:
@@ -57,7 +58,7 @@ class _Unexported:
     encoding: Encoding
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return _predict(self.network, self.encoding.batcher(inputs, self.network.input_names()))
+        return self.network.predict(self.encoding.batcher(inputs, self.network.input_names()))
 
 
 def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[GradientOptions]) -> None:
@@ -80,6 +81,8 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[Gradien
     optimiser = Optimiser(shares, options.learning_rate, steps)
     weights = ClassWeights(options, targets)
     best_quality, best_epoch, best_state = -np.inf, 0, {}
+    questions = job.valid.inputs.pairs.a
+    units = len(np.unique(questions) if job.task.held_out_by_question else questions)
     for epoch in range(1, math.ceil(epochs) + 1):
         network.train()
         losses = []
@@ -92,14 +95,14 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[Gradien
                     learn()
             optimiser.step()
             progress(early_steps + optimiser.done)
-        valid_logits = _predict(network, valid)
+        valid_logits = network.predict(valid)
         if not np.isfinite(valid_logits).all():
             raise PairflowError(f"training diverged in epoch {epoch}. Lower learning_rate.")
         quality = job.quality(job.task.link(valid_logits))
         job.record({"epoch": epoch, "loss": float(np.mean(losses)), "valid_quality": quality})
         weights.update(job.valid.targets, valid_logits)
         # A later epoch has learned more, so it is kept unless it is worse by more than a few pairs.
-        if quality >= best_quality - _PAIRS_OF_NOISE / len(valid_logits):
+        if quality >= best_quality - _PAIRS_OF_NOISE / units:
             best_quality, best_epoch = max(quality, best_quality), epoch
             best_state = copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= options.patience:
@@ -111,8 +114,9 @@ def _add_gradients(
     network: Network, task: Task, batch: Batch, targets: np.ndarray, weights: np.ndarray
 ) -> float:
     with network.precision():
-        logits = run(network, batch).float()
-    loss = (task.losses(logits, logits.new_tensor(targets)) * logits.new_tensor(weights)).mean()
+        outputs = run(network, batch).float()
+    losses = network.losses(task, outputs, outputs.new_tensor(targets))
+    loss = (losses * outputs.new_tensor(weights)).mean()
     loss.backward()
     return loss.item()
 
@@ -127,12 +131,3 @@ def _vectors_made_worse(network: Network, distance: float) -> Iterator[None]:
     yield
     for table, move in moves:
         table.data -= move
-
-
-@torch.no_grad()
-def _predict(network: Network, batcher: Batcher) -> np.ndarray:
-    def logits(rows: np.ndarray) -> np.ndarray:
-        return run(network, batcher.batch(rows)).float().cpu().numpy()
-
-    with network.eval().precision():
-        return by_length(logits, batcher.lengths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pairflow.bundles.manifest import (
     CARD_FILE,
     FEATURES_FOLDER,
     MODEL_FOLDER,
+    RETRIEVER_FOLDER,
     TOKENIZER_FILE,
     Manifest,
     sealed_files,
@@ -23,13 +24,13 @@ from pairflow.bundles.requirements import installed_versions, model_libraries
 from pairflow.features.inputs import Inputs
 from pairflow.metrics.calibration import Calibration
 from pairflow.models.model import Model
-from pairflow.models.stored.cosine import Cosine
+from pairflow.models.stored.cosine import Encoder, TokenCosine
 from pairflow.models.stored.kinds import load_model, save_model
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
 from pairflow.process import map_in_order
 from pairflow.progress import Watch, watched
-from pairflow.text.pairs import TextPairs, Texts
+from pairflow.text.pairs import TextPairs
 from pairflow.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -40,19 +41,13 @@ _CHUNK_PAIRS = 5_000
 HEAVY_CHUNK_PAIRS = 200
 
 
-class Encoder(Protocol):
-    """Places texts so that those of one meaning lie close together."""
-
-    def encode(self, texts: Texts) -> np.ndarray:
-        """A float32 row of unit length for each text. Threads may call it at once."""
-
-
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
     tokenizer: Tokenizer
     featurizer: Featurizer | None
     model: Model
+    retriever: TokenCosine | None = None
 
     @property
     def calibration(self) -> Calibration:
@@ -73,7 +68,12 @@ class Bundle:
     @property
     def encoder(self) -> Encoder | None:
         """What finds candidates by their meaning. Without one, only spelling does."""
-        return self.model if isinstance(self.model, Cosine) else None
+        return self.model if isinstance(self.model, Encoder) else self.retriever
+
+    @property
+    def is_encoder(self) -> bool:
+        """Whether a pair's score follows from its texts' vectors."""
+        return isinstance(self.model, Encoder)
 
     def prepare(self, first: list[str], second: list[str]) -> TextPairs:
         return TextPairs.prepare(first, second, self.tokenizer)
@@ -98,6 +98,8 @@ class Bundle:
     def save(self, folder: Path) -> None:
         """Files already in the folder become part of the bundle."""
         save_model(self.model, folder / MODEL_FOLDER)
+        if self.retriever:
+            save_model(self.retriever, folder / RETRIEVER_FOLDER)
         self.tokenizer.save(folder / TOKENIZER_FILE)
         if self.featurizer:
             self.featurizer.save(folder / FEATURES_FOLDER)
@@ -113,7 +115,9 @@ class Bundle:
         manifest = Manifest.verify(folder)
         model = load_model(folder / MODEL_FOLDER)
         tokenizer = Tokenizer.load(folder / TOKENIZER_FILE)
-        bundle = cls(manifest, tokenizer, load_tables(model, folder / FEATURES_FOLDER), model)
+        tables, place = load_tables(model, folder / FEATURES_FOLDER), folder / RETRIEVER_FOLDER
+        retriever = TokenCosine.load(place) if place.exists() else None
+        bundle = cls(manifest, tokenizer, tables, model, retriever)
         check_probes(bundle._score_texts, manifest, folder)
         return bundle
 

@@ -80,7 +80,7 @@ def _demo_workspace(folder: Path | None) -> Workspace:
         init_workspace(folder, str(folder / _SAMPLE), candidates=_CANDIDATES)
     workspace = Workspace(folder)
     settings = workspace.settings
-    trains_on = Path(workspace.locate(settings.data.files("train")[0]))
+    trains_on = Path(workspace.locate((settings.data.files("train") or [""])[0]))
     if trains_on not in (folder / _SAMPLE, PAIRS) or "://" in settings.nightly.inbox:
         raise InputError(
             f"{folder} is a workspace for other data, which the demo would disturb. "

@@ -52,7 +52,7 @@ def show_leaderboard(workspace: Workspace) -> None:
     best_by = folded[0] if folded else f"validation {metric}"
     print(f"* best by {best_by}   ≈ within noise of it   pairs/s is for one core")
     if not all(entry.can_win for entry in entries):
-        print("† not in the running: a yardstick, or one of the cascade's teachers")
+        print("† not in the running: it is there to be compared with, or to serve another model")
     for name, cause in read_failures(workspace).items():
         print(f"{name} failed: {cause}")
     print("", *_how_sure(entries), sep="\n")
@@ -62,12 +62,15 @@ def _how_sure(entries: list[Entry]) -> Iterator[str]:
     from pairflow.evaluation.leaderboard import FEW_PAIRS, UNTRAINED
 
     best, metric = entries[0], entries[0].selected_by
+    is_faq = best.task == "faq"
+    more = "Add more wordings." if is_faq else "Label more pairs."
     parts = {"valid": "validation pairs", "reviewed": "held-out pairs from reviews"}
     for part, words in parts.items():
         if part in best.pairs and metric in best.intervals[part]:
+            each = ", two for each held-out wording" * (is_faq and part == "valid")
             low, high = best.intervals[part][metric]
             yield (
-                f"On {best.pairs[part]:,} {words}, {best.name} has {metric} "
+                f"On {best.pairs[part]:,} {words}{each}, {best.name} has {metric} "
                 f"{getattr(best, part)[metric]:.3f}. "
                 f"The true figure is probably between {low:.3f} and {high:.3f} (95% interval)."
             )
@@ -79,11 +82,11 @@ def _how_sure(entries: list[Entry]) -> Iterator[str]:
     elif best.pairs.get("valid", FEW_PAIRS) < FEW_PAIRS:
         yield (
             f"Warning: with fewer than {FEW_PAIRS} validation pairs the figures are rough, "
-            "and the winner may have won by luck. Label more pairs."
+            f"and the winner may have won by luck. {more}"
         )
     untrained = next((entry for entry in entries if entry.architecture == UNTRAINED), None)
     if untrained and untrained.valid[metric] >= max(entry.valid[metric] for entry in entries):
-        yield "No trained candidate beats the untrained encoder in validation. Label more pairs."
+        yield f"No trained candidate beats the untrained encoder in validation. {more}"
     elif untrained:
         verdict = "does not clearly beat" if untrained.within_noise else "clearly beats"
         yield (

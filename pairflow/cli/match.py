@@ -7,6 +7,10 @@ import typer
 
 from pairflow.cli.context import ModelOption
 from pairflow.cli.read_options import (
+    FaqColumnOption,
+    FaqEntryColumnOption,
+    FaqOption,
+    FaqWordingColumnsOption,
     KeepOption,
     OutputArgument,
     ThresholdOption,
@@ -22,10 +26,7 @@ def match(
         str, typer.Argument(metavar="QUESTIONS", help="One question a line, or a table of them.")
     ],
     output: OutputArgument,
-    faq: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="An FAQ sheet, or a list of intents or questions."),
-    ] = None,
+    faq: FaqOption = None,
     top: Annotated[int, typer.Option(min=1, help="FAQ entries to keep for each question.")] = 3,
     candidates: Annotated[
         int, typer.Option(min=1, max=1000, help="Candidates to retrieve for each question.")
@@ -37,16 +38,9 @@ def match(
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The name or number of the question column.")
     ] = None,
-    faq_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The same, for the FAQ.")
-    ] = None,
-    faq_entry_column: Annotated[
-        str | None,
-        typer.Option(metavar="NAME|none", help="The FAQ's column that names each row's entry."),
-    ] = None,
-    faq_wording_columns: Annotated[
-        str | None, typer.Option(metavar="A,B|none", help="The FAQ's columns of further wordings.")
-    ] = None,
+    faq_column: FaqColumnOption = None,
+    faq_entry_column: FaqEntryColumnOption = None,
+    faq_wording_columns: FaqWordingColumnsOption = None,
     one_per_group: Annotated[
         bool, typer.Option("--one-per-group", help="Write one row for each group of duplicates.")
     ] = False,

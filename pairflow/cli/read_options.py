@@ -37,6 +37,21 @@ ThresholdOption = Annotated[
     float | None,
     typer.Option(metavar="X", help="Say yes from this score up. Default: the model's own."),
 ]
+FaqOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="An FAQ sheet, or a list of intents or questions."),
+]
+FaqColumnOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The name or number of the FAQ's question column."),
+]
+FaqEntryColumnOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|none", help="The FAQ's column that names each row's entry."),
+]
+FaqWordingColumnsOption = Annotated[
+    str | None, typer.Option(metavar="A,B|none", help="The FAQ's columns of further wordings.")
+]
 
 
 def with_read_options(command: Command) -> Command:

@@ -57,7 +57,7 @@ def read_faq(
         return source
     wordings = Keep.of(wording_columns, "the wording columns").wanted
     wanted = FaqColumns(_text(entry_column), None if wording_columns is None else wordings)
-    frame = None if isinstance(source, str | PathLike) else _as_frame(source)
+    frame = None if isinstance(source, str | PathLike) else faq_frame(source)
     location = fspath(source) if frame is None else "The FAQ"
     reading = Reading(location, settings, texts=1, column=_text(column), faq=wanted)
     opened = open_rows(reading) if frame is None else nullcontext(frame_table(frame, 1, True))
@@ -85,7 +85,7 @@ def _roles(layout: Layout) -> str:
     return found if entry is None else f"{found}, named by column {entry + 1}"
 
 
-def _as_frame(given: Any) -> pd.DataFrame:
+def faq_frame(given: Any) -> pd.DataFrame:
     if isinstance(given, pd.DataFrame):
         return given.set_axis(["question"], axis=1) if list(given.columns) == [0] else given
     if isinstance(given, Mapping):

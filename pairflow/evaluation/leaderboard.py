@@ -26,6 +26,8 @@ class Result(BaseModel):
     valid: dict[str, float]
     test: dict[str, float]
     threshold: float | None
+    usual_threshold: float | None = None
+    """What it is without train.wanted_precision and train.wanted_recall."""
     false_positives: int | None
     false_negatives: int | None
     """All three are None unless the labels are yes or no."""

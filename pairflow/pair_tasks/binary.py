@@ -91,8 +91,15 @@ class Match(Binary):
     meaning = "the probability that two questions mean the same"
     symmetric = True
     words = "different", "same"
-    metrics = "f1", "precision", "recall", "accuracy", "auc", "calibration_error"
-    goals = "f1", "accuracy", "auc"
+    metrics: ClassVar[tuple[str, ...]] = (
+        "f1",
+        "precision",
+        "recall",
+        "accuracy",
+        "auc",
+        "calibration_error",
+    )
+    goals: ClassVar[tuple[str, ...]] = "f1", "accuracy", "auc"
     shown = "f1", "auc"
     watched = "auc"
 

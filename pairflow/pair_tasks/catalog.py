@@ -5,7 +5,7 @@ from typing import Any
 from pairflow.errors import InputError
 from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.classify import Classify
-from pairflow.pair_tasks.rank import Rank
+from pairflow.pair_tasks.rank import FaqMatch, Rank
 from pairflow.pair_tasks.regress import Regress
 from pairflow.pair_tasks.task import Task
 from pairflow.settings.schema import Settings
@@ -15,6 +15,7 @@ _TASKS: dict[str, type[Task]] = {
     "regress": Regress,
     "classify": Classify,
     "rank": Rank,
+    "faq": FaqMatch,
 }
 
 

@@ -137,6 +137,12 @@ class Task(ABC):
     def measure(self, metric: str, predictions: Predictions, repeats: np.ndarray | None) -> float:
         """`repeats` says how many times each pair counts."""
 
+    def deciding_rows(
+        self, targets: np.ndarray, questions: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray:
+        """The held-out pairs by which a model is calibrated and measured."""
+        return np.arange(len(targets))
+
     def defined_metrics(self, predictions: Predictions) -> tuple[str, ...]:
         return self.metrics
 
@@ -178,6 +184,9 @@ class Predictions:
 
         by_question = self.task.held_out_by_question
         return interval(lead, self.questions if by_question else np.arange(len(self.scores)))
+
+    def deciding(self) -> Self:
+        return self.take(self.task.deciding_rows(self.targets, self.questions, self.scores))
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(

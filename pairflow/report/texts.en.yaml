@@ -23,11 +23,17 @@ behind: "<b>It does not beat a trivial answer</b>, which never reads the questio
 untrained beaten: "<b>It clearly beats the untrained encoder</b>, a ready-made model that has not learned from your pairs: its validation {metric} is {model:.3f}, against {untrained:.3f}."
 untrained close: "<b>It does not clearly beat the untrained encoder</b>, a ready-made model that has not learned from your pairs: its validation {metric} is {model:.3f}, against {untrained:.3f}. Label more pairs."
 untrained won: "<b>No trained candidate beats the untrained encoder</b>, a ready-made model that has not learned from your pairs. Label more pairs."
-few_pairs: "<b>The figures are rough</b>, since they rest on only {count:,} validation pairs. Label more pairs."
+few_pairs:
+  faq: "<b>The figures are rough</b>, since they rest on only {count:,} validation pairs. Add more wordings to the FAQ."
+  other: "<b>The figures are rough</b>, since they rest on only {count:,} validation pairs. Label more pairs."
 reviewed_note: >-
   The {count:,} reviewed pairs were drawn at random from the new data that you reviewed, and the model did
   not learn from them. They show how it does on that data. The other columns are for the earlier data.
 trivial_note:
+  faq: >-
+    Some of the FAQ's wordings were held out, and asked as questions. Each gives two pairs: one with the closest
+    wording of its own entry, and one with the closest of any other, which it would get if its entry were missing.
+    The trivial answer gives every entry the same score, and so finds none.
   match: The trivial answer is always “same” or always “different”, whichever does better on that measure.
   rank: The trivial answer puts the answers in a random order, and calls them all right or all wrong.
   classify: The trivial answer is always the commonest class.
@@ -45,7 +51,7 @@ pairs: "{count:,} pairs"
 score: score
 label: your label
 first: first question
-second: {rank: answer, other: second question}
+second: {rank: answer, faq: wording in the FAQ, other: second question}
 
 precision: precision
 recall: recall
@@ -55,6 +61,7 @@ auc: AUC
 macro_f1: macro F1
 map: MAP
 mrr: MRR
+top_1: top-1 accuracy
 pearson: Pearson
 spearman: Spearman
 mse: MSE
@@ -70,6 +77,7 @@ meaning auc: How well its scores sort the pairs by their labels. 0.5 is guessing
 meaning macro_f1: Like accuracy, but rare classes count as much as common ones. 1 is perfect.
 meaning map: How near the top it puts all of a question's right answers. 1 is perfect.
 meaning mrr: How near the top it puts the first right answer. 1 is always first, and 0.5 is like always second.
+meaning top_1: The share of the questions for which it puts the right entry first.
 meaning pearson: How closely its grades rise and fall with yours. 0 is not at all, and 1 is perfect.
 meaning spearman: The same, going only by the order of the grades.
 meaning mse: The mean of the squared gaps between its grades and yours. Lower is better.
@@ -122,8 +130,9 @@ section contrasts: Contrast checks
 contrasts_note: >-
   Does {name} notice a small change that alters the meaning, and overlook one that does not?
   These pairs are <b>made up</b>, by fixed rules, from your validation questions. No person labelled them,
-  a few may read oddly, and they played no part in choosing the model. Open a row for the pairs
-  on which it did worst. A kind of change that fits none of your questions is left out.
+  a few may read oddly, and they played no part in choosing the model. Models train on pairs that the same rules
+  make from the training questions, so other changes may go worse. Open a row for the pairs on which it did worst.
+  A kind of change that fits none of your questions is left out.
 no_contrasts: The checks could not be run, since the model's files could not be read. Run <code>pairflow train</code>.
 must_differ: Should be called different
 must_match: Should be called the same
@@ -140,11 +149,13 @@ contrast spelling: The same number, spelled another way
 
 section leaderboard: Leaderboard
 leaderboard_note: >-
-  Each candidate is one kind of model that was tried. They are ranked by validation {metric}.
-  “Within noise” means so close to the best that the gap could be luck.
+  Each candidate is one kind of model that was tried. They are ranked by validation {metric}, and where validation pairs
+  are few, by cross-validation over the training pairs too. “Within noise” means so close to the best that the gap
+  could be luck. One that is “not in the running” is there to be compared with, or to serve another model.
 candidate: candidate
 best: best
 within_noise: within noise
+cannot_win: not in the running
 train_seconds: seconds to train
 pairs_per_second: pairs a second
 failed: "{name} failed: {cause}"

@@ -7,7 +7,10 @@ from ruamel.yaml import YAML
 
 
 def read_texts(language: str) -> dict[str, str | dict[str, str]]:
-    """A text that depends on the task maps the task's name, or `other`, to its wording."""
+    """A text that depends on the task maps the task's name, or `other`, to its wording.
+
+    The task faq has the texts of match, where it has none of its own.
+    """
     return YAML(typ="safe").load((files("pairflow.report") / f"texts.{language}.yaml").read_bytes())
 
 
@@ -16,8 +19,9 @@ class Texts:
 
     def __init__(self, language: str, task: str) -> None:
         self.language = language
+        kinds = [task, *["match"] * (task == "faq"), "other"]
         self._texts = {
-            key: text if isinstance(text, str) else text.get(task, text.get("other"))
+            key: text if isinstance(text, str) else next(filter(None, map(text.get, kinds)), "")
             for key, text in read_texts(language).items()
         }
 

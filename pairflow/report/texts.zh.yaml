@@ -23,9 +23,12 @@ behind: "<b>它没有好于不看问题的“盲答”</b>：在验证集上，{
 untrained beaten: "<b>它明显好于未经训练的编码器</b>（没有学过你的数据的现成模型）：在验证集上，{metric}为 {model:.3f}，编码器为 {untrained:.3f}。"
 untrained close: "<b>它没有明显好于未经训练的编码器</b>（没有学过你的数据的现成模型）：在验证集上，{metric}为 {model:.3f}，编码器为 {untrained:.3f}。请多标注一些数据。"
 untrained won: "<b>训练出的候选都没有好于未经训练的编码器</b>（没有学过你的数据的现成模型）。请多标注一些数据。"
-few_pairs: "<b>这些成绩只是粗略的估计</b>，因为验证集只有 {count:,} 对。请多标注一些数据。"
+few_pairs:
+  faq: "<b>这些成绩只是粗略的估计</b>，因为验证集只有 {count:,} 对。请给 FAQ 多加一些相似问法。"
+  other: "<b>这些成绩只是粗略的估计</b>，因为验证集只有 {count:,} 对。请多标注一些数据。"
 reviewed_note: "复核样本有 {count:,} 对，是从你复核过的新数据里随机抽出的，模型没有学过，反映它在新数据上的表现。其他各列反映的是原有数据。"
 trivial_note:
+  faq: FAQ 里有一部分问法没有参与训练，而是当作新问题来问。每个问法得到两对：一对是它自己条目里最接近的问法，另一对是其他条目里最接近的问法，也就是它的条目不存在时会得到的结果。盲答是指给每个条目打一样的分，所以一个也找不到。
   match: 盲答是指一律答“相同”或一律答“不同”，每项指标取其中较好的一种。
   rank: 盲答是指把答案随机排序，并且一律判为正确或一律判为错误。
   classify: 盲答是指一律答最常见的类别。
@@ -40,7 +43,7 @@ pairs: "{count:,} 对"
 score: 分数
 label: 你的标注
 first: {rank: 问题, other: 问题一}
-second: {rank: 答案, other: 问题二}
+second: {rank: 答案, faq: FAQ 里的问法, other: 问题二}
 
 precision: 精确率
 recall: 召回率
@@ -50,6 +53,7 @@ auc: AUC 值
 macro_f1: 宏平均 F1 值
 map: MAP 值
 mrr: MRR 值
+top_1: 首位命中率
 pearson: 皮尔逊相关系数
 spearman: 斯皮尔曼相关系数
 mse: 均方误差
@@ -65,6 +69,7 @@ meaning auc: 分数能把不同标注的问题对分得多开。0.5 等于瞎猜
 meaning macro_f1: 类似准确率，但少见的类别和常见的类别一样重要。1 为满分。
 meaning map: 一个问题的所有正确答案排得有多靠前，1 为满分。
 meaning mrr: 第一个正确答案排得有多靠前。1 是总排第一，0.5 相当于总排第二。
+meaning top_1: 正确条目排在第一位的问题占多大比例。
 meaning pearson: 它的打分和你的打分有多一致。0 是毫无关系，1 为满分。
 meaning spearman: 同上，但只看分数的先后顺序。
 meaning mse: 它的打分与你的打分之差的平方的平均值，越低越好。
@@ -108,7 +113,7 @@ id: 编号
 verdict: 模型的判断
 
 section contrasts: 对照检查
-contrasts_note: "改变意思的小改动，{name} 能发现吗？不改变意思的，它能忽略吗？这些问题对是按固定规则用你的验证集问题<b>自动编造</b>的，没有经过人工标注，个别读起来可能不通顺，也没有参与挑选模型。点开一行，可以看到它表现最差的几对。你的问题都不适用的改动不会列出。"
+contrasts_note: "改变意思的小改动，{name} 能发现吗？不改变意思的，它能忽略吗？这些问题对是按固定规则用你的验证集问题<b>自动编造</b>的，没有经过人工标注，个别读起来可能不通顺，也没有参与挑选模型。模型训练时学过按同样规则用训练集问题编造的问题对，所以遇到别的改动可能不如这里。点开一行，可以看到它表现最差的几对。你的问题都不适用的改动不会列出。"
 no_contrasts: 读不到模型的文件，无法进行检查。请运行 <code>pairflow train</code>。
 must_differ: 应当判为不同
 must_match: 应当判为相同
@@ -124,10 +129,11 @@ contrast filler: 加上口头语或道谢
 contrast spelling: 同一个数字换种写法
 
 section leaderboard: 排行榜
-leaderboard_note: "每个候选是试过的一种模型，按验证集上的成绩（{metric}）排名。“难分高下”表示它与第一名非常接近，差距可能只是运气。"
+leaderboard_note: "每个候选是试过的一种模型，按验证集上的成绩（{metric}）排名；验证集较小时，还会用训练集做交叉验证。“难分高下”表示它与第一名非常接近，差距可能只是运气。“不参与评选”的候选只用来对照，或者为别的模型服务。"
 candidate: 候选模型
 best: 最佳
 within_noise: 难分高下
+cannot_win: 不参与评选
 train_seconds: 训练秒数
 pairs_per_second: 每秒处理对数
 failed: "{name} 训练失败：{cause}"

@@ -24,7 +24,7 @@ def threshold_stops(
         wanted = {"wanted_precision": None, "wanted_recall": None} | constraint
         goal = train.model_copy(update=wanted)
         lines = "\n".join(f"  {name}: {level or 'null'}" for name, level in wanted.items())
-        return _outcome_for(pairs, best["name"], goal) | {"lines": lines, "goal": goal}
+        return _outcome_for(pairs, best, goal) | {"lines": lines, "goal": goal}
 
     usual = stop()
     stops = {}
@@ -45,7 +45,7 @@ def _rival(
     """Training ranks the candidates anew at their new thresholds, so another may come first."""
     if (metric := entries[0]["selected_by"]) not in _FIGURES:
         return None
-    outcomes = {e["name"]: _outcome_for(pairs, e["name"], goal) for e in entries[1:]}
+    outcomes = {e["name"]: _outcome_for(pairs, e, goal) for e in entries[1:]}
     outcomes[stop["name"]] = stop
     results = [
         Result(**entry | {"valid": entry["valid"] | {metric: outcomes[entry["name"]][metric]}})
@@ -55,7 +55,10 @@ def _rival(
     return None if first is stop else first
 
 
-def _outcome_for(pairs: pd.DataFrame, name: str, goal: TrainSettings) -> dict[str, Any]:
+def _outcome_for(pairs: pd.DataFrame, entry: dict[str, Any], goal: TrainSettings) -> dict[str, Any]:
+    name, usual = entry["name"], entry.get("usual_threshold")
+    if usual and not goal.constraint:  # cross-validation may have had a say in it
+        return _outcome(pairs, name, usual)
     labels, scores = pairs["label"].to_numpy(float), pairs[f"score:{name}"].to_numpy()
     return _outcome(pairs, name, steady_threshold(labels, scores, goal))
 

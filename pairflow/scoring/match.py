@@ -103,7 +103,7 @@ def index_faq(
 
 
 def _screener(scorer: Scorer) -> Scorer | None:
-    if scorer.champion_of:
+    if scorer.champion_of and not scorer.bundle.is_encoder:  # which has the scores for free
         with suppress(InputError):  # no student was trained
             fast = Scorer.load("fast", scorer.champion_of)
             if fast.version != scorer.version and fast.task.name == scorer.task.name:

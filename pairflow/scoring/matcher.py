@@ -86,7 +86,7 @@ class Matcher:
         """The scores of the texts first[a] and second[b], on every core."""
         bundle = scorer.bundle
         # The vectors that found the candidates are all that such a model would work out.
-        by_vectors = bundle.model is self.first_scorer.bundle.encoder
+        by_vectors = bundle is self.first_scorer.bundle and bundle.is_encoder
 
         def score_chunk(rows: np.ndarray) -> np.ndarray:
             pairs = _pairs(bundle, first.texts, a[rows], second.texts, b[rows])

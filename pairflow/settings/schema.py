@@ -1,8 +1,8 @@
 """The whole of params.yaml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pairflow.settings.candidates import TrainSettings
 from pairflow.settings.operations import (
@@ -27,8 +27,8 @@ from pairflow.settings.stages import (
 class Settings(Section):
     format_version: Literal[1] = 1
     """The version of this workspace's layout."""
-    task: Literal["match", "regress", "classify", "rank"] = "match"
-    """A label says: same or not (match), a grade (regress), a class (classify), right (rank)."""
+    task: Literal["match", "regress", "classify", "rank", "faq"] = "match"
+    """Same or not (match), a grade (regress), a class (classify), right (rank), an entry (faq)."""
     seed: int = Field(default=13, ge=0, lt=2**31)
     """The same data, settings and seed give the same model."""
     data: DataSettings
@@ -44,3 +44,21 @@ class Settings(Section):
     report: ReportSettings = Field(default_factory=ReportSettings)
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+
+    @model_validator(mode="after")
+    def _data_for_the_task(self) -> Self:
+        needed = "faq" if self.task == "faq" else "train"
+        if not getattr(self.data, needed):
+            raise ValueError(f"the task {self.task} needs a file in data.{needed}")
+        if self.data.faq and self.task not in ("faq", "match"):
+            raise ValueError(f"data.faq is for the tasks faq and match, not for {self.task}")
+        return self
+
+    @property
+    def held_out_fractions(self) -> tuple[float, float]:
+        """The shares to split off for validation and for the test: none where a file is given."""
+        data, split = self.data, self.split
+        return (
+            0.0 if data.valid else split.valid_fraction,
+            0.0 if data.test else split.test_fraction,
+        )

@@ -8,14 +8,22 @@ from pairflow.settings.section import Section
 
 
 class DataSettings(Section):
-    """Labelled pair files: paths (relative to the workspace) or s3:// addresses."""
+    """What to learn from: paths (relative to the workspace) or s3:// addresses."""
 
-    train: str | Annotated[list[str], Field(min_length=1)]
+    train: str | Annotated[list[str], Field(min_length=1)] | None = None
     """The labelled pairs: a file, or a list in which later files correct earlier ones' labels."""
     valid: str | None = None
     """Validation pairs, used as they are. Null: split them off the training file."""
     test: str | None = None
     """Test pairs, used as they are. Null: split them off the training file."""
+    faq: str | None = None
+    """An FAQ sheet or a list of intents. In the task faq, valid and test are such lists too."""
+    faq_column: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """Its question column, by name or number. Null: worked out."""
+    faq_entry_column: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """Its column of entries' names, or none. Null: worked out."""
+    faq_wording_columns: str | list[str] | None = None
+    """Its columns of further wordings, or none. Null: worked out."""
 
 
 class SplitSettings(Section):

@@ -20,7 +20,7 @@ from pairflow.workspace import Workspace
 
 _IDENTITY_FILE = "identity.json"
 _FILE_SETTINGS = {
-    "split": ["data.train", "data.valid", "data.test"],
+    "split": ["data.train", "data.valid", "data.test", "data.faq"],
     "augment": ["tokenize.dictionary"],
     "tokenize": ["tokenize.dictionary"],
     "embed": ["embed.corpus", "embed.pretrained"],

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from pairflow.bundles.seen_pairs import seen_by
 from pairflow.data.labelled import Labelled, read_labelled, write_rejects
 from pairflow.errors import InputError
 from pairflow.evaluation.data_checks import check_pairs
+from pairflow.pair_tasks.binary import Match
 from pairflow.pair_tasks.catalog import task_named
+from pairflow.pair_tasks.rank import FaqMatch
 from pairflow.pair_tasks.task import Task
 from pairflow.progress import say, say_passed_over
 from pairflow.registry.versions import BUNDLES
@@ -28,6 +31,7 @@ from pairflow.splitting.ledger import (
 )
 from pairflow.splitting.reviews import place_reviews, read_review
 from pairflow.storage.files import fingerprint, fresh_folder, write_json
+from pairflow.tasks.stages.split_faq import Tables, add_faq, split_faq
 from pairflow.text.pairs import TextPairs, number_texts
 from pairflow.text.sequences import hash_texts
 from pairflow.text.tokenizer import Tokenizer
@@ -37,9 +41,46 @@ _FEWEST_OF_A_LABEL = {"train": 5, "valid": 2, "test": 0}
 
 
 def run(workspace: Workspace) -> None:
-    settings = workspace.settings
-    files = {part: named for part in PARTS if (named := settings.data.files(part))}
-    task = task_named(settings.task)
+    settings, task = workspace.settings, task_named(workspace.settings.task)
+    tables, ledgers, left_out = Tables(), {}, 0
+    checks: dict[str, Any] = {"rows": 0, "problems": [], "files": {}}
+    if settings.data.train:
+        kind = Match if task is FaqMatch else task
+        path = _ledger_path(workspace, _fractions(workspace), kind)
+        tables, ledgers[path], checks, left_out = _split_files(workspace, kind, Ledger.load(path))
+    else:
+        write_rejects(str(workspace.reports / "rejects.tsv"), {})
+    if task is FaqMatch:
+        path = _ledger_path(workspace, settings.held_out_fractions, task)
+        tables, ledgers[path] = split_faq(workspace, tables, Ledger.load(path))
+    elif settings.data.faq:
+        tables = add_faq(workspace, tables)
+
+    fresh_folder(workspace.artifacts.split)
+    tables = {part: tables[part] for part in [*PARTS, "reviewed"] if part in tables}
+    for part, table in tables.items():
+        if len(table):
+            table.to_parquet(workspace.artifacts.split_part(part), index=False)
+    hashes = {
+        part: " ".join(fingerprint(workspace.locate(file)) for file in named)
+        for part in [*PARTS, "faq"]
+        if (named := settings.data.files(part))
+    }
+    write_json(workspace.artifacts.sources, hashes)
+    sizes = {part: len(table) for part, table in tables.items()}
+    write_json(workspace.reports / "split.json", {"pairs": sizes | {"left_out": left_out}})
+    write_json(workspace.reports / "data-checks.json", checks)
+    for path, ledger in ledgers.items():  # last, so that a refused split binds no later one
+        ledger.save(path)
+    say("Pairs: " + ", ".join(f"{size:,} {part}" for part, size in sizes.items()))
+
+
+def _split_files(
+    workspace: Workspace, task: type[Task], ledger: Ledger
+) -> tuple[Tables, Ledger, dict[str, Any], int]:
+    """The parts, the new ledger, the data checks, and how many pairs are left out."""
+    data, only_train = workspace.settings.data, workspace.settings.task == "faq"
+    files = {part: data.files(part) for part in PARTS[: 1 if only_train else 3] if data.files(part)}
     read = _read_files(files, workspace, task)
     overlay = partial(_overlay, task=task)
     given = {part: reduce(overlay, map(read.__getitem__, files[part])) for part in files}
@@ -47,45 +88,31 @@ def run(workspace: Workspace) -> None:
     findings = check_pairs(given, task)
     for line in findings.brief():
         say(line)
-    for part, labelled in given.items():
-        _require_variety(task, labelled.pairs, part, files[part][0], "Check its label column.")
+    for part in [] if only_train else given:
+        _require_variety(task, given[part].pairs, part, files[part][0], "Check its label column.")
 
     reviews = [
         read_review(workspace.locate(file), task.label_kind)
-        for file in files["train"][1:]
+        for file in files["train"][0 if only_train else 1 :]
         if read[file].layout.is_review
     ]
     pairs = given["train"].pairs
-    parts, ledger = _divide(pairs, reviews, workspace, task)
+    parts, ledger = _divide(pairs, reviews, workspace, task, ledger)
     tables = {part: pairs[parts == number] for number, part in enumerate(PARTS)}
-    left_out = int((parts == LEFT_OUT).sum())
     tables |= {part: given[part].pairs for part in given if part != "train"}
-    fresh_folder(workspace.artifacts.split)
-    for part, table in tables.items():
+    for part in [] if only_train else PARTS:
         fix = "Label more pairs, change split.valid_fraction, or give a file in data.valid."
-        _require_variety(task, table, part, f"the {part} part of {files['train'][0]}", fix)
-        if len(table):
-            _check_foreign_labels(task.fit(tables["train"]["label"]), table["label"], part)
-            table.to_parquet(workspace.artifacts.split_part(part), index=False)
+        _require_variety(task, tables[part], part, f"the {part} part of {files['train'][0]}", fix)
+        _check_foreign_labels(task.fit(tables["train"]["label"]), tables[part]["label"], part)
     if len(reviewed := pairs[parts == REVIEWED]):
         tables["reviewed"] = reviewed
-        reviewed.to_parquet(workspace.artifacts.split_part("reviewed"), index=False)
-    hashes = {
-        part: " ".join(fingerprint(workspace.locate(file)) for file in files[part])
-        for part in files
-    }
-    write_json(workspace.artifacts.sources, hashes)
-    sizes = {part: len(table) for part, table in tables.items()}
-    write_json(workspace.reports / "split.json", {"pairs": sizes | {"left_out": left_out}})
-    write_json(workspace.reports / "data-checks.json", findings.to_json())
-    ledger.save(_ledger_path(workspace, task))  # last, so that a refused split binds no later one
-    say("Pairs: " + ", ".join(f"{size:,} {part}" for part, size in sizes.items()))
     if standard := (ledger.parts == STANDARD).sum():
         say(f"{standard:,} standard questions link most pairs: only the others are held out")
     elif ledger.entangled:
         say("The questions are entangled: a held-out pair may have one question that is trained on")
-    if left_out:
+    if left_out := int((parts == LEFT_OUT).sum()):
         say(f"{left_out:,} pairs are left out, since their questions are in different parts")
+    return tables, ledger, findings.to_json(), left_out
 
 
 def _read_files(
@@ -122,22 +149,25 @@ def _respell(given: dict[str, Labelled], task: type[Task]) -> dict[str, Labelled
 
 
 def _fractions(workspace: Workspace) -> tuple[float, float]:
-    data, split = workspace.settings.data, workspace.settings.split
-    return 0.0 if data.valid else split.valid_fraction, 0.0 if data.test else split.test_fraction
+    """Of the labelled pairs. In the task faq, only wordings are held out."""
+    return (0.0, 0.0) if workspace.settings.task == "faq" else workspace.settings.held_out_fractions
 
 
-def _ledger_path(workspace: Workspace, task: type[Task]) -> Path:
+def _ledger_path(workspace: Workspace, fractions: tuple[float, float], task: type[Task]) -> Path:
     """A ledger holds for one way of splitting, so each way has its own."""
-    way = "{}-{}-{}".format(*_fractions(workspace), workspace.settings.seed)
-    way += "-by-question" * task.held_out_by_question
+    way = "{}-{}-{}".format(*fractions, workspace.settings.seed)
+    way += "-wordings" if task is FaqMatch else "-by-question" * task.held_out_by_question
     return workspace.artifacts.ledgers / f"{way}.parquet"
 
 
 def _divide(
-    pairs: pd.DataFrame, reviews: list[pd.DataFrame], workspace: Workspace, task: type[Task]
+    pairs: pd.DataFrame,
+    reviews: list[pd.DataFrame],
+    workspace: Workspace,
+    task: type[Task],
+    ledger: Ledger,
 ) -> tuple[np.ndarray, Ledger]:
     hashes, repair = _question_hashes(pairs, task), False
-    ledger = Ledger.load(_ledger_path(workspace, task))
     if ledger.format_version == 1:
         ledger = _drop_unusable(ledger, pairs, hashes, workspace, task)
         labels = pairs["label"]

@@ -23,6 +23,7 @@ from pairflow.models.options import (
     StudentOptions,
 )
 from pairflow.models.stored.cascade import Cascade, Handover
+from pairflow.models.stored.cosine import TokenCosine
 from pairflow.models.stored.kinds import Ensemble, load_model
 from pairflow.tasks.parts import read_task
 from pairflow.tasks.training.distil import distillation_set, teacher_key
@@ -40,7 +41,17 @@ def run_candidate(
 ) -> None:
     """`earlier` names the finished candidates, which an ensemble or a student learns from."""
     with threadpool_limits(1, user_api="blas"):
-        package_model(workspace, name, _make(candidate, workspace, name, earlier, threads))
+        made = _make(candidate, workspace, name, earlier, threads)
+        is_derived = isinstance(candidate, DerivedOptions)
+        package_model(workspace, name, made, _retriever(workspace, earlier) if is_derived else None)
+
+
+def _retriever(workspace: Workspace, earlier: list[str]) -> TokenCosine | None:
+    """The first small encoder, with which a model that reads pairs finds its candidates."""
+    for name in earlier:
+        if Result.read(workspace.artifacts, name).architecture == "small_encoder":
+            return TokenCosine.load(workspace.artifacts.bundle(name) / MODEL_FOLDER)
+    return None
 
 
 @singledispatch

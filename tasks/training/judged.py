@@ -11,7 +11,9 @@ import numpy as np
 
 from pairflow.artifacts import Artifacts
 from pairflow.evaluation.leaderboard import FEW_PAIRS
+from pairflow.metrics.calibration import Calibration
 from pairflow.pair_tasks.task import Predictions, Task
+from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import count_labelled, held_out_texts, read_pairs, read_table, read_task
 from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
@@ -23,6 +25,8 @@ _CROSS_VALIDATED_PAIRS = range(30, 5_001)
 
 
 def count_folds(workspace: Workspace) -> int:
+    if workspace.settings.task == "faq":  # its training pairs are no questions to be answered
+        return 0
     if (chosen := workspace.settings.train.folds) is not None:
         return chosen
     labelled = count_labelled(workspace.artifacts)
@@ -63,5 +67,11 @@ class Judged:
         pieces = zip(PARTS, np.split(logits, [self.valid_count]), strict=True)
         return {part: piece for part, piece in pieces if len(piece)}
 
+    def calibrate(self, logits: np.ndarray, settings: TrainSettings) -> Calibration:
+        """With the usual threshold, whatever precision or recall the settings want."""
+        rows = self.task.deciding_rows(self.targets, self.questions, logits)
+        goal = TrainSettings(select_by=settings.select_by)
+        return self.task.calibrate(logits[rows], self.identical[rows], self.targets[rows], goal)
+
     def predictions(self, scores: np.ndarray, threshold: float | None) -> Predictions:
-        return Predictions(self.task, self.targets, self.questions, scores, threshold)
+        return Predictions(self.task, self.targets, self.questions, scores, threshold).deciding()

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,11 @@ from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
 from pairflow.bundles.seen_pairs import save_cross_fitted, save_trained_pairs
 from pairflow.evaluation.drift import Reference
 from pairflow.evaluation.leaderboard import Result
+from pairflow.metrics.calibration import best_threshold
 from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
 from pairflow.models.options import Candidate
+from pairflow.models.stored.cosine import TokenCosine
 from pairflow.progress import say
 from pairflow.storage.files import fresh_folder, write_json
 from pairflow.tasks.parts import (
@@ -55,7 +57,9 @@ class Made:
     """Whether the training pairs' logits, if there are any, are its own."""
 
 
-def package_model(workspace: Workspace, name: str, made: Made) -> None:
+def package_model(
+    workspace: Workspace, name: str, made: Made, retriever: TokenCosine | None
+) -> None:
     """Writes the candidate's bundle, its logits and scores, and last its result."""
     artifacts, settings = workspace.artifacts, workspace.settings
     task, model, logits = read_task(artifacts), made.model, made.logits
@@ -63,19 +67,27 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
     parts = {part: read_examples(artifacts, part) for part in artifacts.held_out_parts()}
     valid = parts["valid"].inputs.pairs
     judged = Judged.read(artifacts, cross_validated="train" in logits)
-    calibration = task.calibrate(stack(logits), judged.identical, judged.targets, settings.train)
+    calibration = usual = judged.calibrate(stack(logits), settings.train)
     cross_validated = {}
     if "train" in logits:
         np.save(artifacts.logits(name, "train"), logits["train"])
         if made.is_cross_validated:
             pooled = task.scores(stack(logits), judged.identical, calibration)
             cross_validated = judged.predictions(pooled, calibration.threshold).measure_all()
+    scores = {
+        part: task.scores(logits[part], examples.inputs.pairs.identical, calibration)
+        for part, examples in parts.items()
+    }
+    rows = task.deciding_rows(parts["valid"].targets, valid.a, scores["valid"])
+    if settings.train.constraint:  # a promise about the validation pairs, which reports show
+        labels = parts["valid"].targets[rows]
+        threshold = best_threshold(labels, scores["valid"][rows], settings.train)
+        calibration = replace(usual, threshold=threshold)
     predictions = {}
     for part, examples in parts.items():
-        scores = task.scores(logits[part], examples.inputs.pairs.identical, calibration)
-        predictions[part] = examples.predictions(task, scores, calibration.threshold)
+        predictions[part] = examples.predictions(task, scores[part], calibration.threshold)
         np.save(artifacts.logits(name, part), logits[part])
-        np.save(artifacts.scores(name, part), scores)
+        np.save(artifacts.scores(name, part), scores[part])
     metrics = {"test": dict[str, float]()} | {
         part: each.measure_all() for part, each in predictions.items()
     }
@@ -102,10 +114,10 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
     if made.is_cross_fitted:
         save_cross_fitted(valid.hashes(symmetric=task.symmetric), logits["valid"], bundle)
     levels = task.levels(predictions["valid"].scores)
-    reference = Reference.fit(trained, valid, levels, calibration.threshold)
+    reference = Reference.fit(trained, valid.take(rows), levels, calibration.threshold)
     (bundle / REFERENCE_FILE).write_bytes(reference.model_dump_json().encode())
     tables = load_tables(model, artifacts.feature_tables)
-    Bundle(manifest, read_tokenizer(artifacts), tables, model).save(bundle)
+    Bundle(manifest, read_tokenizer(artifacts), tables, model, retriever).save(bundle)
 
     mistakes = Counter(task.mistakes(predictions["valid"]))
     result = Result(
@@ -117,6 +129,7 @@ def package_model(workspace: Workspace, name: str, made: Made) -> None:
         cross_validated=cross_validated,
         is_heavy=model.is_heavy,
         threshold=calibration.threshold,
+        usual_threshold=usual.threshold,
         false_positives=mistakes["false_positive"] if task.is_binary else None,
         false_negatives=mistakes["false_negative"] if task.is_binary else None,
         pairs_per_second=measure_speed(bundle, artifacts),

@@ -36,7 +36,9 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
         scored = {part: predictions(result, part) for part in parts}
         scored |= _score_reviewed(artifacts, result.name)
         entries.append(_entry(result, scored, predictions(ranked[0])).model_dump(exclude={"curve"}))
-        judged[result.name] = judge_pairs(pairs, scored["valid"])
+        valid, scores = parts["valid"], np.load(artifacts.scores(result.name, "valid"))
+        rows = task.deciding_rows(valid.targets, valid.inputs.pairs.a, scores)
+        judged[result.name] = judge_pairs(pairs.iloc[rows].reset_index(drop=True), scored["valid"])
         with open_table(str(mistakes / f"{result.name}.tsv")) as table:
             table.write(wrong_pairs(judged[result.name]))
 
@@ -44,9 +46,9 @@ def publish_reports(workspace: Workspace, ranked: list[Result], failures: dict[s
     figures = {part: entries[0][part] for part in ["valid", "test", *entries[0]["pairs"]]}
     write_json(reports / "metrics.json", figures)
     write_json(reports / "failures.json", failures)
-    scores = {f"score:{name}": table["score"] for name, table in judged.items()}
+    columns = {f"score:{name}": table["score"] for name, table in judged.items()}
     with atomic_write(str(reports / VALIDATION_FILE)) as file:
-        judged[ranked[0].name].assign(**scores).to_parquet(file, index=False)
+        judged[ranked[0].name].assign(**columns).to_parquet(file, index=False)
     write_json(reports / "leaderboard.json", entries)
 
 

@@ -118,7 +118,9 @@ def compare_with(
         return Decision(promote=False, reason=reason)
 
     def predict(part: str) -> tuple[Predictions, Predictions]:
-        table = pd.read_parquet(artifacts.split_part(part))
+        # Of the validation pairs, split.most_scored may have left only some.
+        source = artifacts.table(part) if part == "valid" else artifacts.split_part(part)
+        table = pd.read_parquet(source)
         first, second = table["text_a"].tolist(), table["text_b"].tolist()
         pairs = TextPairs.prepare(first, second, read_tokenizer(artifacts))
         seen = seen_by([artifacts.bundle(new.name), present], pairs)
@@ -127,8 +129,8 @@ def compare_with(
         ours = Predictions(task, task.targets(table["label"]), pairs.a, scores, new.threshold)
         progress = Progress(f"gate, {scorer.bundle.manifest.name}", "pairs")
         theirs = scorer.predict_labelled(table.iloc[unseen], progress.watch)
-        calibration = scorer.bundle.calibration
-        return ours.take(unseen), cross_fitted(theirs, pairs.take(unseen), present, calibration)
+        theirs = cross_fitted(theirs, pairs.take(unseen), present, scorer.bundle.calibration)
+        return ours.take(unseen).deciding(), theirs.deciding()
 
     least_speed = settings.train.min_pairs_per_second if check_speed else 0
     return decide(

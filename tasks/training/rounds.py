@@ -76,11 +76,16 @@ def rank(results: list[Result], settings: TrainSettings, task: Task) -> list[Res
     """The best first, after which come any that are too slow to win."""
     families = {result.name: ARCHITECTURES[result.architecture].options for result in results}
 
+    contenders = [result for result in results if not families[result.name].is_yardstick]
+
     def can_win(result: Result) -> bool:
         # In matching, only the student has seen enough contrast pairs to be right on the obvious.
         if CascadeOptions in families.values() and (result.is_heavy or task.name == "match"):
             return families[result.name] in (CascadeOptions, StudentOptions)
-        return not families[result.name].is_yardstick
+        # An FAQ has few wordings to hold out, on which a small model could win by luck.
+        if task.name == "faq" and any(each.is_heavy for each in contenders):
+            return result in contenders and result.is_heavy
+        return result in contenders
 
     marked = [result.model_copy(update={"can_win": can_win(result)}) for result in results]
     ranked = best_first(marked, settings, task.watched)
