@@ -3,6 +3,7 @@
 Usage: python benchmarks/accuracy.py CORPORA FOLDER architectures
        python benchmarks/accuracy.py CORPORA FOLDER options
        python benchmarks/accuracy.py CORPORA FOLDER PRESET CORPUS
+       python benchmarks/accuracy.py CORPORA FOLDER peer CORPUS    # after a preset, on its split
 
 CORPUS is atec, bq, afqmc, medical, medical-1000, oppo, oppo-1000, mrpc, sick, sick-entailment or
 trecqa, whose folders are in CORPORA.
@@ -15,6 +16,8 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import peers
 from commands import ask, print_markdown, run
 
 from pairflow.artifacts import Artifacts
@@ -153,6 +156,11 @@ def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
         sections = preset_named(table, task)
         sections["train"]["select_by"] = metric
         print_leaderboard(train(workspace, data, task=task, **sections))
+    elif table == "peer":
+        split = Artifacts(workspace / "artifacts").split_part
+        training, *held_out = (pd.read_parquet(split(part)) for part in ("train", "valid", "test"))
+        figure = peers.measure(metric or "f1", peers.bi_encoder(training), *held_out)
+        print(f"{corpus}: fine-tuned MiniLM, test {metric or 'f1'} {figure:.4f}")
     elif table == "architectures":
         architectures(workspace, data)
     else:

@@ -1,17 +1,17 @@
 """Matching against an FAQ and grouping duplicates, beside TF-IDF and sentence-transformers.
 
-CORPORA holds the folders atec, bq, afqmc, medical and banking77. Each MODEL is a REF, such as
-base, fast or a bundle's path. A model that was trained on one corpus is meant for that one's rows.
+CORPORA holds the folders atec, bq, afqmc, medical and banking77. FOLDER holds the workspaces
+atec and medical, from accuracy.py with the standard preset. Those for Banking77 are trained there.
 """
 
 import argparse
-import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,12 +38,20 @@ FILES = (
 )
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MODELS = ["champion", "fast", "base"]
 PEERS = ["TF-IDF", "sentence-transformers"]
 
 Ranking = tuple[np.ndarray, np.ndarray]
 """Each question's best entries in order, and the score of the first."""
 Ranker = Callable[[pd.DataFrame, list[str], int], Ranking]
 """Takes an FAQ of `text` and `intent`, the questions, and how many entries are wanted."""
+
+
+class Search(NamedTuple):
+    title: str
+    faq: pd.DataFrame
+    asked: pd.DataFrame
+    top: int = 1
 
 
 def by_model(model: Model, faq: pd.DataFrame, asked: list[str], top: int) -> Ranking:
@@ -99,8 +107,7 @@ def as_faq(pairs: pd.DataFrame, entries: str, questions: str) -> tuple[pd.DataFr
     )
 
 
-def print_accuracy(corpora: Path, models: dict[str, Model]) -> None:
-    rankers: list[Ranker] = [*(partial(by_model, m) for m in models.values()), by_tfidf, by_encoder]
+def list_searches(corpora: Path) -> dict[str, Search]:
     few, every, test = (
         pd.read_csv(corpora / f"banking77/{name}.csv").set_axis(["text", "intent"], axis=1)
         for name in ("train-10", "train", "test")
@@ -108,54 +115,67 @@ def print_accuracy(corpora: Path, models: dict[str, Model]) -> None:
     some = few[~few["intent"].isin(sorted(set(few["intent"]))[::4])]
     medical = as_faq(read_pairs(corpora / "medical/dev.csv"), "text_a", "text_b")
     atec = as_faq(read_pairs(corpora / "atec/test.tsv"), "text_b", "text_a")
-
-    def hits(name: str, faq: pd.DataFrame, asked: pd.DataFrame, top: int = 1) -> list[str]:
-        right = asked[["intent"]].to_numpy(object)
-        found = (rank(faq, asked["text"].tolist(), top)[0] == right for rank in rankers)
-        return [name, *(f"{each.any(axis=1).mean():.3f}" for each in found)]
-
-    def declining(name: str) -> list[str]:
-        scores = (rank(some, test["text"].tolist(), 1)[1] for rank in rankers)
-        has_entry = test["intent"].isin(some["intent"])
-        return [name, *(f"{roc_auc_score(has_entry, each):.3f}" for each in scores)]
-
-    rows = [
-        hits("Banking77, 10 wordings an intent, top-1", few, test),
-        hits("Banking77, all 10,003 wordings, top-1", every, test),
-        declining("Banking77, telling questions whose intent was left out, AUC"),
-        hits(f"the medical FAQ of {len(medical[0])}, top-1", *medical),
-        hits(f"ATEC's FAQ of {len(atec[0]):,}, recall at 10", *atec, top=10),
-    ]
-    print_markdown(["work", *models, *PEERS], rows)
+    return {
+        "banking77-10": Search("Banking77, 10 wordings an intent, top-1", few, test),
+        "banking77": Search("Banking77, all 10,003 wordings, top-1", every, test),
+        "banking77-gaps": Search("Banking77, telling questions with no entry, AUC", some, test),
+        "medical": Search(f"the medical FAQ of {len(medical[0])}, top-1", *medical),
+        "atec": Search(f"ATEC's FAQ of {len(atec[0]):,}, recall at 10", *atec, top=10),
+    }
 
 
-def many_questions(corpora: Path) -> list[str]:
+def measure(search: Search, rank: Ranker) -> str:
+    entries, scores = rank(search.faq, search.asked["text"].tolist(), search.top)
+    if not (has_entry := search.asked["intent"].isin(search.faq["intent"])).all():
+        return f"{roc_auc_score(has_entry, scores):.3f}"
+    return f"{(entries == search.asked[['intent']].to_numpy(object)).any(axis=1).mean():.3f}"
+
+
+def print_accuracy(corpora: Path, folder: Path, chosen: list[str]) -> None:
+    def row(name: str, search: Search) -> list[str]:
+        if name.startswith("banking77"):
+            started = time.perf_counter()
+            pairflow.train(faq=search.faq, workspace=folder / name)
+            print(f"{name}: trained in {time.perf_counter() - started:.0f} s", file=sys.stderr)
+        models = [pairflow.load(ref, folder / name) for ref in MODELS]
+        rankers: list[Ranker] = [*(partial(by_model, m) for m in models), by_tfidf, by_encoder]
+        return [search.title, *(measure(search, rank) for rank in rankers)]
+
+    rows = (row(name, search) for name, search in list_searches(corpora).items() if name in chosen)
+    print_markdown(["work", *MODELS, *PEERS], rows)
+
+
+def many_questions(corpora: Path, count: int) -> list[str]:
+    """Real ones as far as they go, and then the start of one joined to the end of another."""
     tables = [read_pairs(corpora / name) for name in FILES]
     everything = [text for table in tables for side in ("text_a", "text_b") for text in table[side]]
-    return number_texts(everything)[0][:QUESTIONS]
+    real = number_texts(everything)[0][:count]
+    drawn = np.random.default_rng(0).integers(len(real), size=(count - len(real), 2)).tolist()
+    cuts = [len(text) * 2 // 3 for text in real]
+    return real + [real[i][: cuts[i]] + real[j][cuts[j] :] for i, j in drawn]
 
 
-def print_latency(corpora: Path, models: dict[str, Model]) -> None:
-    texts = many_questions(corpora)
+def print_latency(corpora: Path, workspace: Path) -> None:
+    texts = many_questions(corpora, QUESTIONS)
     asked, faq = texts[:TIMED], texts[-WORDINGS:]
     bags = tfidf(faq)
     listed = bags.transform(faq).T.tocsr()
     # A product takes as long whatever the numbers, so the peer's FAQ need not be encoded whole.
     vectors = np.resize(first := encoded(MULTILINGUAL, *faq[:50]), (WORDINGS, first.shape[1]))
     searches: list[Callable[[str], object]] = [
-        *(model.index(faq).search for model in models.values()),
+        pairflow.load("fast", workspace).index(faq).search,
         lambda text: (bags.transform([text]) @ listed).toarray().argmax(),
         lambda text: (vectors @ encoder(MULTILINGUAL).encode(text)).argmax(),
     ]
-    medians = [f"{np.median([cpu_ms(search, text) for text in asked]):.1f}" for search in searches]
-    row = [f"one question among {WORDINGS:,} wordings, median CPU ms", *medians]
-    print_markdown(["work", *models, *PEERS], [row])
+    medians = [f"{np.median([time_ms(search, text) for text in asked]):.1f}" for search in searches]
+    row = [f"one question among {WORDINGS:,} wordings, median ms", *medians]
+    print_markdown(["work", "fast", *PEERS], [row])
 
 
-def cpu_ms(search: Callable[[str], object], text: str) -> float:
-    started = time.process_time()
+def time_ms(search: Callable[[str], object], text: str) -> float:
+    started = time.perf_counter()
     search(text)
-    return 1000 * (time.process_time() - started)
+    return 1000 * (time.perf_counter() - started)
 
 
 def print_group_quality(rows: pd.DataFrame, test: pd.DataFrame) -> None:
@@ -170,36 +190,35 @@ def print_group_quality(rows: pd.DataFrame, test: pd.DataFrame) -> None:
     )
 
 
-def print_scale(corpora: Path, workspace: str, ref: str) -> None:
+def print_scale(corpora: Path, workspace: Path, count: int) -> None:
     test = read_pairs(corpora / FILES[0])
     with tempfile.TemporaryDirectory() as folder:
         questions, faq, output = (Path(folder, f"{name}.parquet") for name in ("q", "faq", "out"))
-        pd.DataFrame({"question": many_questions(corpora)}).to_parquet(questions)
+        pd.DataFrame({"question": many_questions(corpora, count)}).to_parquet(questions)
         pd.DataFrame({"question": test.query("label == 1")["text_b"]}).to_parquet(faq)
-        for options in ([], ["--faq", faq]):
-            command = ["-C", workspace, "match", questions, output, "--model", ref, *options]
-            before, cost = sum(os.times()[2:4]), run("pairflow", *command)
-            seconds = f"{cost.seconds:.0f} s, {sum(os.times()[2:4]) - before:.0f} CPU s"
-            print(f"{ref}: {seconds}, peak {cost.megabytes:,.0f} MB", flush=True)
+        for job, options in (("groups", []), ("an FAQ", ["--faq", faq])):
+            command = ["-C", workspace, "match", questions, output, "--model", "fast", *options]
+            cost = run("pairflow", *command)
+            print(f"{job}: {cost.seconds:.0f} s, peak {cost.megabytes:,.0f} MB", flush=True)
             if not options:
                 print_group_quality(pd.read_parquet(output), test)
 
 
 def main() -> None:
-    parts = ["accuracy", "latency", "scale"]
+    searches = ["banking77-10", "banking77", "banking77-gaps", "medical", "atec"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", metavar="CORPORA", type=Path)
-    parser.add_argument("models", metavar="MODEL", nargs="+")
-    parser.add_argument("--workspace", default=".")
+    parser.add_argument("folder", metavar="FOLDER", type=Path)
+    parts = [*searches, "latency", "scale"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--questions", type=int, default=QUESTIONS, help="for scale")
     given = parser.parse_args()
-    models = {ref: pairflow.load(ref, given.workspace) for ref in given.models}
-    if "accuracy" in given.only:
-        print_accuracy(given.corpora, models)
+    if set(searches) & set(given.only):
+        print_accuracy(given.corpora, given.folder, given.only)
     if "latency" in given.only:
-        print_latency(given.corpora, models)
-    for ref in models if "scale" in given.only else ():
-        print_scale(given.corpora, given.workspace, ref)
+        print_latency(given.corpora, given.folder / "atec")
+    if "scale" in given.only:
+        print_scale(given.corpora, given.folder / "atec", given.questions)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ def scoring(bench: Bench) -> Rows:
     yield ["BERT-base `CrossEncoder`", "1,000", f"{bert:,.0f}", 1, peers.CROSS_ENCODER_PUBLISHED]
     cosines = peers.bi_encoder()
     rate = peers.pairs_per_second(cosines, sample)
-    f1 = peers.f1(cosines, *(read_corpus(bench.atec / f"{part}.tsv") for part in ("valid", "test")))
+    f1 = peers.measure(
+        "f1", cosines, *(read_corpus(bench.atec / f"{p}.tsv") for p in ("valid", "test"))
+    )
     yield ["MiniLM bi-encoder", "1,000", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
     for model, counts in (("fast", (1_000, 1_000_000)), ("champion", (1_000, 200_000))):
         f1 = ask(bench.workspace, "evaluate", bench.atec / "test.tsv", "--model", model)["f1"]

@@ -8,7 +8,7 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from pairflow.flows.presets import PRESETS
+from pairflow.flows.presets import FAQ_PRESETS, PRESETS
 from pairflow.flows.setup import write_workspace_files
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.settings.file import validate_settings
@@ -63,6 +63,7 @@ def reference() -> Iterator[str]:
         yield f"| `{name}` | {', '.join(architecture.choices)} | {defaults} |"
     yield from ["", "## Presets", "", "| preset | settings |", "|---|---|"]
     yield from (f"| `{name}` | `{as_yaml(sections)}` |" for name, sections in PRESETS.items())
+    yield from (f"| `{n}` for `faq` | `{as_yaml(each)}` |" for n, each in FAQ_PRESETS.items())
 
 
 def main(folder: Path) -> None:

@@ -55,7 +55,7 @@ def _for_an_faq(encoder: str | None, candidates: dict[str, Any]) -> Sections:
 
 
 _ENCODERS: Sections = {"small_encoder": {}, "tuned_encoder": {}, "untrained_encoder": {}}
-_FAQ_PRESETS = {
+FAQ_PRESETS = {
     "quick": _for_an_faq(None, {"small_encoder": {}}),
     "standard": _for_an_faq("auto", _ENCODERS),
     "best": _for_an_faq("auto", _ENCODERS),
@@ -65,7 +65,7 @@ _FAQ_PRESETS = {
 def preset_named(name: str, task: str = "match") -> Sections:
     if not isinstance(name, str) or name not in PRESETS:
         raise InputError(f"Unknown preset {name}. Choose from: {', '.join(PRESETS)}.")
-    sections = deepcopy((_FAQ_PRESETS if task == "faq" else PRESETS)[name])
+    sections = deepcopy((FAQ_PRESETS if task == "faq" else PRESETS)[name])
     if task == "classify":  # a cosine names no class
         sections["train"]["candidates"].pop("small_encoder", None)
     return sections
