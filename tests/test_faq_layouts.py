@@ -154,3 +154,12 @@ def test_the_user_can_name_each_role(tmp_path):
 def test_what_is_unclear_or_broken_is_refused(rows, options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read_faq(save(tmp_path, rows), ReadSettings().with_options({}, "faq-"), **options)
+
+
+@pytest.mark.parametrize("around", ["{}", "```csv\n{}```\n", "```\nquestion,intent\n{}```"])
+def test_a_short_list_of_intents_as_a_chat_gives_it(tmp_path, around):
+    rows = "how do I pay,pay_bill\nwhere can I pay,pay_bill\nI lost my card,lost_card\n"
+    (tmp_path / "faq.csv").write_text(around.format(rows))
+    faq = read_faq(tmp_path / "faq.csv")
+    assert faq.names == ["pay_bill", "lost_card"]
+    assert faq.wordings == [["how do I pay", "where can I pay"], ["I lost my card"]]

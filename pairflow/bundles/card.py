@@ -10,10 +10,6 @@ from pairflow.pair_tasks.catalog import load_task
 
 
 def write_card(manifest: Manifest, path: Path) -> None:
-    metrics = [
-        f"| {name} | {value:.4f} | {_figure(manifest.test.get(name))} |"
-        for name, value in manifest.valid.items()
-    ]
     task, threshold = load_task(manifest.task), manifest.calibration["threshold"]
     lines = [
         f"# {manifest.name}",
@@ -25,6 +21,20 @@ def write_card(manifest: Manifest, path: Path) -> None:
         'pairflow.load("path/to/this/folder").score([("第一个问题", "第二个问题")])',
         "```",
         "",
+        *(_training(manifest) if manifest.valid else ["It was not trained on your data.", ""]),
+        "## Options",
+        "",
+        *(f"- {name}: `{value}`" for name, value in manifest.options.items()),
+    ]
+    path.write_bytes("\n".join([*lines, ""]).encode())
+
+
+def _training(manifest: Manifest) -> list[str]:
+    metrics = [
+        f"| {name} | {value:.4f} | {_figure(manifest.test.get(name))} |"
+        for name, value in manifest.valid.items()
+    ]
+    return [
         "## Quality",
         "",
         "| metric | validation | test |",
@@ -42,11 +52,7 @@ def write_card(manifest: Manifest, path: Path) -> None:
             for part, hashed in manifest.data_hashes.items()
         ),
         "",
-        "## Options",
-        "",
-        *(f"- {name}: `{value}`" for name, value in manifest.options.items()),
     ]
-    path.write_bytes("\n".join([*lines, ""]).encode())
 
 
 def files_for_tools(manifest: Manifest) -> dict[str, str]:

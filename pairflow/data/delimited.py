@@ -8,13 +8,14 @@ from itertools import islice
 from statistics import mode
 from typing import IO
 
-from pairflow.data.cell_kinds import Kind, cell_kind
+from pairflow.data.cell_kinds import Kind, cell_kind, is_category
 from pairflow.data.header import names_texts
 from pairflow.data.limits import MAX_LINE_CHARACTERS
 from pairflow.data.lines import PADDING, numbered_lines
 from pairflow.data.table import SAMPLE_ROWS, Reading, Table
 
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
+_FENCE = re.compile(r"```[a-z]*\s*")  # around a table that was copied from a chat
 _SHAPED_LINES = 50
 # So few questions may all have a comma by chance.
 _FEW_ROWS = 5
@@ -69,7 +70,10 @@ class _Dialect:
         regular = share > (0.5 if width > 2 else 0.9) or len(widths) == len(rows)
         if self._reading.texts == 1 and not self._reading.column:
             has_values = {cell_kind(cell) for cell in rows[-1]} - {Kind.TEXT, Kind.BLANK}
-            regular &= not named and bool(has_values or (share == 1 and rows[_FEW_ROWS:]))
+            ends = [row[-1] for row in rows]
+            has_intents = is_category(ends) and not any(end.startswith(" ") for end in ends)
+            is_table = share == 1 and (rows[_FEW_ROWS:] or (self._reading.faq and has_intents))
+            regular &= not named and bool(has_values or is_table)
         return (any(named), tabs, share, width) if any(named) or tabs or regular else ()
 
     def rows(self, lines: Lines, asks: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -80,7 +84,10 @@ class _Dialect:
         while item := (put_back.popleft() if put_back else next(lines, None)):
             number, line = item
             if quotes_are_text or '"' not in line:
-                if line.strip(empty):
+                if line[0:1] == "`" and _FENCE.fullmatch(line):
+                    if asks:
+                        self._reading.pass_over("a Markdown fence on line {}", number)
+                elif line.strip(empty):
                     yield number, line.rstrip("\n").split(separator)
                 continue
             taken = [line]
