@@ -9,10 +9,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pairflow.errors import PairflowError
 
-# oneDNN keeps a plan and its buffers for each shape of batch. Its default of 1,024 plans holds
-# gigabytes, and is no quicker. It reads these when it is first used.
-for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "64")
+# PyTorch keeps buffers for each shape of batch, which take gigabytes at its default of 1,024.
+# oneDNN's own cache stays that large: without it, half of a step goes into compiling kernels.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def choose_device(wanted: str) -> torch.device:
