@@ -40,12 +40,15 @@ class LexiconIndex:
 
     def read(self, characters: Sequences) -> np.ndarray:
         """[tokens, 2]: the row of each character's word, and its own."""
-        own = self._rows_of_types(characters)[characters.codes]
+        sizes = range(2, LONGEST_WORD + 1)
+        places, hashes = zip(*map(characters.ngrams, sizes), strict=True)
+        # In one call, since for a single question each costs more than its look-ups.
+        found = self._rows.get_indexer(np.concatenate([*hashes, characters.type_hashes]))
+        *of_sizes, of_types = np.split(found, np.cumsum(list(map(len, hashes))))
+        own = self._with_unknown(of_types, characters)[characters.codes]
         words = own.copy()
-        for size in range(2, LONGEST_WORD + 1):
-            starts, hashes = characters.ngrams(size)
-            rows = self._rows.get_indexer(hashes)
-            starts, rows = starts[rows >= 0], rows[rows >= 0]
+        for size, every, listed in zip(sizes, places, of_sizes, strict=True):
+            starts, rows = every[listed >= 0], listed[listed >= 0]
             best = np.full(len(own), len(self.keys))
             for step in range(size):
                 best[starts + step] = np.minimum(best[starts + step], rows)
@@ -58,10 +61,9 @@ class LexiconIndex:
         ends = np.column_stack([characters.offsets[:-1], characters.offsets[1:] - 1])
         return self.read(characters)[ends, 0]
 
-    def _rows_of_types(self, characters: Sequences) -> np.ndarray:
+    def _with_unknown(self, rows: np.ndarray, characters: Sequences) -> np.ndarray:
         """An unknown English word goes by its longest known beginning. Any other unknown token
         gets a stand-in by its hash, so that two of them do not look alike."""
-        rows = self._rows.get_indexer(characters.type_hashes)
         unknown = np.flatnonzero(rows < 0)
         rows[unknown] = len(self.keys) + characters.type_hashes[unknown] % _STAND_INS
         stems = [

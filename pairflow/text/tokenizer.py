@@ -80,17 +80,23 @@ class Tokenizer:
 
     @cached_property
     def _jieba(self) -> Any:
-        import jieba
+        return _segmenter(tuple(self.dictionary.items()))
 
-        # Built by hand, since jieba would trust any cache file in the shared temporary folder.
-        segmenter = jieba.Tokenizer()
-        segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-        segmenter.initialized = True
-        total = segmenter.total
-        for word, frequency in self.dictionary.items():
-            segmenter.add_word(word, frequency)
-        segmenter.total = total  # or a long dictionary would make every other word look rare
-        return segmenter
+
+@lru_cache(maxsize=2)
+def _segmenter(dictionary: tuple[tuple[str, int], ...]) -> Any:
+    """Building one takes a second, so the bundles of a run share theirs."""
+    import jieba
+
+    # Built by hand, since jieba would trust any cache file in the shared temporary folder.
+    segmenter = jieba.Tokenizer()
+    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
+    segmenter.initialized = True
+    total = segmenter.total
+    for word, frequency in dictionary:
+        segmenter.add_word(word, frequency)
+    segmenter.total = total  # or a long dictionary would make every other word look rare
+    return segmenter
 
 
 def parse_dictionary(lines: Iterable[str]) -> dict[str, int]:
