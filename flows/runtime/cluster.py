@@ -16,9 +16,9 @@ from pairflow.workspace import Workspace
 # Dask's default returns freed memory to the system at once. Training then faults it back in at
 # every step, which takes as long as the arithmetic.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 256 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
-# Threads that spin for long stall each other when the machine has other work. But waking one takes
-# longer than most steps of a small network, so they spin for a moment first.
-_SLEEP_WHILE_WAITING = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": 30_000}
+# Threads that spin while they wait stall each other when the machine has other work. Even a short
+# spin, which saves a third of a step on a quiet machine, makes it 7 times as long on a busy one.
+_SLEEP_WHILE_WAITING = {"OMP_WAIT_POLICY": "passive"}
 _MOST_THREADS_FOR_A_SMALL_NETWORK = 4
 
 

@@ -53,7 +53,7 @@ class FineTuned(Network):
         return cls.default_models["chinese" if is_chinese(texts) else "other"]
 
     @classmethod
-    def wanted_epochs(cls, job: Job) -> int:
+    def wanted_epochs(cls, job: Job) -> float:
         return int(np.clip(round(cls.epochs_for_one_pair / len(job.train.inputs) ** 0.25), 2, 8))
 
     @classmethod

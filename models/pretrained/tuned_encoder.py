@@ -1,6 +1,5 @@
 """A pretrained sentence encoder, fine-tuned to place the wordings of one meaning together."""
 
-import numpy as np
 from torch import Tensor, nn
 
 from pairflow.graph import Batch
@@ -18,8 +17,9 @@ class TunedEncoder(Contrastive, TextByText):
     sharpness = 20.0
 
     @classmethod
-    def wanted_epochs(cls, job: Job) -> int:
-        return int(np.clip(round(_PAIRS_TO_SEE / len(job.train.inputs)), 1, 8))
+    def wanted_epochs(cls, job: Job) -> float:
+        """Half of an FAQ's pairs still hold each of its wordings five times."""
+        return min(round(_PAIRS_TO_SEE / len(job.train.inputs)), 8) or 0.5
 
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
         vectors = MeanOfStates(self.backbone)(pieces, segments, self.thinned(sides))
