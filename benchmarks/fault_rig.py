@@ -49,7 +49,7 @@ class Rig:
         (folder / "pairs.tsv").write_bytes(b"".join(PAIRS.read_bytes().splitlines(True)[:1201]))
         init_workspace(folder, str(folder / "pairs.tsv"), candidates={"boosted_trees": {}})
         rig = cls(folder, folder.parent / "logs" / folder.name)
-        rig.edit(embed={"size": 16}, nightly={"retry_seconds": [1, 3]})
+        rig.edit(embed={"size": 16}, train={"folds": 0}, nightly={"retry_seconds": [1, 3]})
         rig.run("train")
         return rig
 

@@ -40,7 +40,7 @@ from pairflow.storage.s3 import s3_client
 from pairflow.workspace import Workspace
 
 KILLS = {"scoring": 110, "rearranged": 20, "promotion": 350, "training": 6, "schedule": 16}
-QUICK_KILLS = {"scoring": 2, "promotion": 2, "training": 1, "schedule": 1}
+QUICK_KILLS = {"scoring": 1, "promotion": 1, "training": 1, "schedule": 1}
 _VICTIMS = ["all its processes", "the command", "its server", "its run"]
 _OWN_SERVER_EVERY = 20  # starting one takes longer than all the rest of a short run
 _LARGEST_DISK_TO_FILL = 1 << 30

@@ -190,18 +190,17 @@ def print_group_quality(rows: pd.DataFrame, test: pd.DataFrame) -> None:
     )
 
 
-def print_scale(corpora: Path, workspace: Path, count: int) -> None:
+def print_scale(corpora: Path, workspace: Path, count: int, job: str) -> None:
     test = read_pairs(corpora / FILES[0])
     with tempfile.TemporaryDirectory() as folder:
         questions, faq, output = (Path(folder, f"{name}.parquet") for name in ("q", "faq", "out"))
         pd.DataFrame({"question": many_questions(corpora, count)}).to_parquet(questions)
         pd.DataFrame({"question": test.query("label == 1")["text_b"]}).to_parquet(faq)
-        for job, options in (("groups", []), ("an FAQ", ["--faq", faq])):
-            command = ["-C", workspace, "match", questions, output, "--model", "fast", *options]
-            cost = run("pairflow", *command)
-            print(f"{job}: {cost.seconds:.0f} s, peak {cost.megabytes:,.0f} MB", flush=True)
-            if not options:
-                print_group_quality(pd.read_parquet(output), test)
+        options = ["--model", "fast", *["--faq", faq] * (job == "answers")]
+        cost = run("pairflow", "-C", workspace, "match", questions, output, *options)
+        print(f"{job}: {cost.seconds:.0f} s, peak {cost.megabytes:,.0f} MB", flush=True)
+        if job == "groups":
+            print_group_quality(pd.read_parquet(output), test)
 
 
 def main() -> None:
@@ -209,16 +208,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", metavar="CORPORA", type=Path)
     parser.add_argument("folder", metavar="FOLDER", type=Path)
-    parts = [*searches, "latency", "scale"]
+    parts = [*searches, "latency", "groups", "answers"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--questions", type=int, default=QUESTIONS, help="for scale")
+    parser.add_argument("--questions", type=int, default=QUESTIONS, help="for groups and answers")
     given = parser.parse_args()
     if set(searches) & set(given.only):
         print_accuracy(given.corpora, given.folder, given.only)
     if "latency" in given.only:
         print_latency(given.corpora, given.folder / "atec")
-    if "scale" in given.only:
-        print_scale(given.corpora, given.folder / "atec", given.questions)
+    for job in sorted({"groups", "answers"} & set(given.only)):
+        print_scale(given.corpora, given.folder / "atec", given.questions, job)
 
 
 if __name__ == "__main__":

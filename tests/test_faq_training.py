@@ -16,6 +16,7 @@ from workspaces import edit_params, pairflow_here
 import pairflow
 from pairflow.data.faq import read_faq
 from pairflow.errors import InputError
+from pairflow.flows import setup
 from pairflow.flows.setup import init_workspace
 from pairflow.pair_tasks.rank import FaqMatch
 from pairflow.pair_tasks.task import Predictions
@@ -48,7 +49,9 @@ def texts_of(workspace, part):
     return {*table["text_a"], *table["text_b"]}
 
 
-def test_one_call_trains_from_a_dict_and_answers_new_wordings(tmp_path, prefect_api):
+def test_one_call_trains_from_a_dict_and_answers_new_wordings(tmp_path, monkeypatch):
+    # Other tests go through DVC and Prefect, which take a minute and know nothing of FAQs.
+    monkeypatch.setattr(setup, "reproduce", lambda made, _: train_here(prepare_data(made.folder)))
     model = pairflow.train(faq=intents(), workspace=tmp_path / "faq", preset="quick")
     asked = [f"麻烦帮我{action}{thing}吧" for thing, action in ENTRIES.values()]
     found = model.search(asked, intents(), top=1)

@@ -51,7 +51,7 @@ def test_the_manual_s_examples_run_and_leave_the_process_as_it_was(
 
 def test_a_stage_s_refusal_reaches_the_caller_and_other_data_is_taken_next(tmp_path, webhook):
     with pytest.raises(InputError, match="Both classes are needed"):
-        pairflow.train([("怎么还款", "如何还钱", 1), ("怎么开通", "如何开通呢", 1)], tmp_path)
+        pairflow.train([("怎么还款", "如何还钱", 0), ("怎么开通", "如何开通呢", 0)], tmp_path)
     assert [message["title"] for message in webhook] == ["pairflow: training failed"]
     edit_params(tmp_path, split={"valid_fraction": 0.2})
     with pytest.raises(InputError, match="has 0 pairs labelled same"):

@@ -26,7 +26,6 @@ from pairflow.workspace import Workspace
 
 MARKUP = '</script><img src="x" onerror="document.title=1">{{ 7*7 }}花呗'
 COPIES = 45
-STUMPS = {"trees": 3, "leaves": 2}
 LAYOUT_FAULTS = """() => {
   for (const each of document.querySelectorAll("details")) each.open = true;
   const box = (each) => each.getBoundingClientRect(), faults = [];
@@ -103,7 +102,8 @@ def page(eventful, visit):
 def outdone(released, tmp_path_factory):
     """The released workspace, after a run of candidates that are worse than its champion."""
     folder = shutil.copytree(released / "workspace", tmp_path_factory.mktemp("report") / "w")
-    edit_params(folder, train={"candidates": {"bm25": {}, "tfidf": {}, "random_forest": STUMPS}})
+    train = {"candidates": {"bm25": {}, "tfidf": {}}, "folds": 0}
+    edit_params(folder, train=train, augment={"contrasts": 0})
     set_language(folder, "en")
     train_here(prepare_data(folder))
     return folder
@@ -203,8 +203,14 @@ def test_a_refused_winner_is_the_first_thing_on_the_page(outdone, visit):
     assert page.locator("#contrasts details").count() >= 7
 
 
-def test_pasting_the_lines_gives_the_threshold_that_the_page_showed(outdone, visit, tmp_path):
+@pytest.mark.parametrize(("goal", "by_recall"), [("f1", False), ("accuracy", True)])
+def test_pasting_the_lines_gives_the_threshold_that_the_page_showed(
+    outdone, visit, tmp_path, goal, by_recall
+):
     folder = shutil.copytree(outdone, tmp_path / "copy")
+    edit_params(folder, train={"select_by": goal})
+    train_here(Workspace(folder))
+    before = (folder / "params.yaml").read_text(encoding="utf-8")
     page, promises = visit(write_report(Workspace(folder))), {}
     winner = read_leaderboard(Workspace(folder))[0]["name"]
     for stop in range(int(page.get_attribute("#slider", "max")) + 1):
@@ -215,10 +221,9 @@ def test_pasting_the_lines_gives_the_threshold_that_the_page_showed(outdone, vis
             if notes:
                 promised = re.search(r"lines (\w+) .* threshold ([\d.]+),", notes[0]).groups()
             promises["precision: null" in lines, bool(notes)] = lines, promised
-    assert {by_recall for by_recall, _ in promises} == {rival for _, rival in promises} == {0, 1}
+    assert set(promises) == {(by_recall, False), (by_recall, True)}  # without a rival, and with
     for lines, promised in promises.values():
-        params = (outdone / "params.yaml").read_text(encoding="utf-8")
-        params = re.sub(r"(?s)  wanted_precision:.*  wanted_recall:[^\n]*", lines, params)
+        params = re.sub(r"(?s)  wanted_precision:.*  wanted_recall:[^\n]*", lines, before)
         (folder / "params.yaml").write_text(params, encoding="utf-8")
         first = next(iter(train_here(Workspace(folder)).values()))
         assert (first.name, f"{first.threshold:.3f}") == promised

@@ -219,7 +219,8 @@ def test_a_gain_on_new_data_is_shown_apart_and_reaches_the_gate(released_workspa
 
     rows = [(f"报销{noise()}", generator.choice(["照旧", "另外"]) + noise()) for _ in range(300)]
     pd.DataFrame(rows, columns=["q1", "q2"]).to_csv(folder / "new.csv", index=False)
-    edit_params(folder, train={"candidates": {"boosted_trees": {"trees": 60}}})
+    trees = {"candidates": {"boosted_trees": {"trees": 60}}, "folds": 0}
+    edit_params(folder, train=trees, augment={"contrasts": 0})
     workspace, model = prepare_data(folder), pairflow.load(workspace=folder)
     review = prepare_review(workspace, model, [str(folder / "new.csv")], new=200, suspects=0)
     fill_in(review.path, review.new["text_b"].str.startswith("照旧").astype(int))

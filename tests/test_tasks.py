@@ -83,7 +83,7 @@ def make_workspace(folder, task, candidates=CANDIDATES):
     sizes = {"train": 700, "valid": 150, "test": 150}
     files = [write_pairs(folder / f"{p}.csv", task, n, seed=len(p) + n) for p, n in sizes.items()]
     init_workspace(folder, *files[: 1 if task == "rank" else 3], task=task, candidates=candidates)
-    edit_params(folder, embed={"size": 16})
+    edit_params(folder, embed={"size": 16}, train={"folds": 0})
     return folder
 
 

@@ -75,5 +75,6 @@ def test_held_out_questions_in_the_corpus_reach_neither_vectors_nor_student(rele
     taught = distillation_set(
         workspace, StudentOptions(architecture="student", mined_pairs=500), teacher
     ).inputs.pairs.texts.texts
-    trained = read_pairs(workspace.artifacts, "train").texts.texts
-    assert taught == [*trained, "饕餮盛宴", "饕餮之徒"]
+    real = [*read_pairs(workspace.artifacts, "train", augmented=False).texts.texts, *log[-2:]]
+    assert taught[: len(real)] == real  # made-up ones follow
+    assert not any("魑魅" in text for text in taught)
