@@ -56,7 +56,7 @@ def scoring(bench: Bench) -> Rows:
         "f1", cosines, *(read_corpus(bench.atec / f"{p}.tsv") for p in ("valid", "test"))
     )
     yield ["MiniLM bi-encoder", "1,000", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
-    for model, counts in (("fast", (1_000, 1_000_000)), ("champion", (1_000, 200_000))):
+    for model, counts in (("fast", (1_000, 1_000_000)), ("champion", (1_000, 50_000))):
         f1 = ask(bench.workspace, "evaluate", bench.atec / "test.tsv", "--model", model)["f1"]
         scorer = pairflow.load(model, bench.workspace)
         for count in counts:
