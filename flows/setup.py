@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import pandas as pd
@@ -32,7 +32,7 @@ from pairflow.tasks.stages import split_names
 from pairflow.tasks.stages.split_faq import count_further_wordings, require_wordings
 from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
 
-Source: TypeAlias = str | pd.DataFrame
+type Source = str | pd.DataFrame
 # Beside labelled pairs, an FAQ with fewer has too few to hold out, so the pairs pick the model.
 _WORDINGS_TO_JUDGE_BY = 100
 _FAQ_COLUMNS = ("faq_column", "faq_entry_column", "faq_wording_columns")

@@ -1,10 +1,8 @@
 """What a network is built from: its options, its task and its starting vectors."""
 
 from dataclasses import dataclass, field, replace
-from typing import Generic
 
 import numpy as np
-from typing_extensions import TypeVar
 
 from pairflow.errors import PairflowError
 from pairflow.models.model import Job
@@ -14,14 +12,12 @@ from pairflow.pair_tasks.task import Task
 from pairflow.text.lexicon import Lexicon
 from pairflow.text.vectors import Vectors, Vocabulary
 
-Options = TypeVar("Options", bound=GradientOptions, default=TextOptions, covariant=True)
-
 _SPREAD = 0.4
 _PAIRS_FOR_GOOD_VECTORS = 25_000
 
 
 @dataclass(frozen=True)
-class Blueprint(Generic[Options]):
+class Blueprint[Options: GradientOptions = TextOptions]:
     options: Options
     task: Task
     vectors: list[np.ndarray] = field(default_factory=list)

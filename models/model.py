@@ -3,17 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol
+from typing import Any, Protocol
 
 import numpy as np
-from typing_extensions import TypeVar
 
 from pairflow.features.inputs import Inputs
 from pairflow.models.options import Candidate
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.workspace import Workspace
-
-Options = TypeVar("Options", bound=Candidate, default=Any, covariant=True)
 
 
 class Model(Protocol):
@@ -42,7 +39,7 @@ class Examples:
     targets: np.ndarray
     """From the labels, or a teacher's scores."""
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         return Examples(self.inputs.take(rows), self.targets[rows])
 
     def predictions(
@@ -52,7 +49,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Job(Generic[Options]):
+class Job[Options: Candidate = Any]:
     candidate: Options
     task: Task
     train: Examples

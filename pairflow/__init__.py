@@ -1,7 +1,5 @@
 """Learn from labelled pairs whether two questions mean the same, and score new pairs."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING, Any
 

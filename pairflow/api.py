@@ -63,7 +63,7 @@ class Model(Scorer):
             raise InputError("Give the FAQ as a DataFrame, a list of questions or a file.")
         return match_questions(self, questions, faq, top=top, **options)
 
-    def index(self, faq: Any, **options: Any) -> "Index":
+    def index(self, faq: Any, **options: Any) -> Index:
         """The FAQ, read and prepared once, to be searched many times and from any thread."""
         from pairflow.scoring.match import index_faq
 

@@ -3,8 +3,6 @@
 MLflow imports it whenever it starts, so all else is imported when needed.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit

@@ -5,10 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 
 
 def usable_cores(limit: int | None = None) -> int:
@@ -18,7 +14,7 @@ def usable_cores(limit: int | None = None) -> int:
     return min(cpu_count(), limit or cpu_count())
 
 
-def map_in_order(
+def map_in_order[Item, Made](
     work: Callable[[Item], Made], items: Iterable[Item], threads: int
 ) -> Iterator[Made]:
     """On several threads, taking items only a little ahead so that memory stays flat."""

@@ -4,9 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Watch = Callable[[int, int | None], object]
 """Told how many more items are done, and about how many are left if that is known."""
 
@@ -26,7 +24,7 @@ def say_passed_over(location: str, passed_over: list[str]) -> None:
         say(f"{location}: passed over {'; '.join(passed_over)}.")
 
 
-def watched(
+def watched[Item](
     items: Iterable[Item], total: int, watch: Watch, size: Callable[[Item], int] = lambda item: 1
 ) -> Iterator[Item]:
     """The items, each reported as done once the next is asked for."""

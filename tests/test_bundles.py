@@ -140,7 +140,7 @@ HEAVY = {
     "mlflow-skinny",
     "scikit-learn",
     "transformers",
-    "gensim",
+    "fasttext",
     "pyarrow",
 }
 

@@ -1,7 +1,5 @@
 """The stages under real DVC, and the train flow under a real Prefect server and Dask."""
 
-import ast
-import gc
 import json
 import os
 import re
@@ -211,7 +209,7 @@ def test_a_new_library_reruns_the_stages_that_use_it(fingerprinted, monkeypatch)
     version = source_hash.library_version
     for library in source_hash._reach(tuple(STAGES.values()), ())[1]:
         assert version(library), f"Add the distribution of {library} to _DISTRIBUTIONS"
-    monkeypatch.setattr(source_hash, "library_version", lambda n: n != "gensim" and version(n))
+    monkeypatch.setattr(source_hash, "library_version", lambda n: n != "fasttext" and version(n))
     assert stages_out_of_date(fingerprinted) == {"embed"}
 
 
@@ -250,18 +248,3 @@ def test_the_checkout_is_a_workspace_with_up_to_date_generated_files(tmp_path):
     for name in ("params.yaml", "dvc.yaml", "docs/settings.md"):
         assert (CHECKOUT / name).read_bytes() == (tmp_path / name).read_bytes(), "make generated"
     assert Path(Workspace(CHECKOUT).locate(Workspace(CHECKOUT).settings.data.train)).is_file()
-
-
-def test_source_is_parsed_whatever_a_collection_runs_meanwhile():
-    """As another thread can, once a collection has called any Python code."""
-    source = Path(source_hash.__file__).read_bytes()
-
-    def parse_too(*_):
-        ast.parse("1 + 1")
-
-    gc.callbacks.append(parse_too)
-    try:
-        assert source_hash._parse(source).body
-    finally:
-        gc.callbacks.remove(parse_too)
-    assert gc.isenabled()

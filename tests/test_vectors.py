@@ -1,10 +1,12 @@
+import bz2
+import gzip
 import json
+import tempfile
 
+import fasttext
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import FastText
-from gensim.models.fasttext import save_facebook_model
 from stages import prepare_data
 from workspaces import edit_params, small_workspace
 
@@ -14,32 +16,62 @@ from pairflow.models.options import StudentOptions
 from pairflow.tasks.parts import read_pairs
 from pairflow.tasks.stages import embed
 from pairflow.tasks.training.distil import distillation_set
-from pairflow.text.embedding import read_pretrained
+from pairflow.text.vector_files import read_pretrained
 from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace
 
+WORDS = ["怎么", "退款", "發票", "VIP"]
+
 
 @pytest.fixture(scope="module")
-def outside():
-    return FastText(
-        [["怎么", "退款", "發票", "VIP"]], vector_size=6, min_count=1, bucket=50, workers=1
-    )
+def outside(tmp_path_factory):
+    text = tmp_path_factory.mktemp("outside") / "text.txt"
+    text.write_text(" ".join(WORDS) + "\n", encoding="utf-8")
+    return fasttext.train_unsupervised(str(text), dim=6, minCount=1, bucket=50, thread=1, verbose=0)
 
 
-SAVERS = {
-    "text.txt": lambda model, path: model.wv.save_word2vec_format(path),
-    "text.vec.gz": lambda model, path: model.wv.save_word2vec_format(path),
-    "glove.txt": lambda model, path: model.wv.save_word2vec_format(path, write_header=False),
-    "word2vec.bin": lambda model, path: model.wv.save_word2vec_format(path, binary=True),
-    "fasttext.bin": save_facebook_model,
+def as_text(model, header=b"4 6\n", end="\n"):
+    rows = (" ".join([word, *map(str, model[word])]) + end for word in WORDS)
+    return header + "".join(rows).encode()
+
+
+def as_binary(model, end=b""):
+    return b"4 6\n" + b"".join(f"{word} ".encode() + model[word].tobytes() + end for word in WORDS)
+
+
+def as_fasttext(model):
+    with tempfile.NamedTemporaryFile() as file:
+        model.save_model(file.name)
+        return file.read()
+
+
+FILES = {
+    "text.txt": as_text,
+    "windows.vec": lambda model: as_text(model, end=" \r\n"),
+    "text.vec.gz": lambda model: gzip.compress(as_text(model)),
+    "text.txt.bz2": lambda model: bz2.compress(as_text(model)),
+    "glove.txt": lambda model: as_text(model, header=b""),
+    "word2vec.bin": as_binary,
+    "lines.bin": lambda model: as_binary(model, end=b"\n"),
+    "fasttext.bin": as_fasttext,
+    "fasttext.bin.gz": lambda model: gzip.compress(as_fasttext(model)),
 }
 
 
-@pytest.mark.parametrize("name", SAVERS)
+@pytest.mark.parametrize("name", FILES)
 def test_every_kind_of_file_gives_the_same_vectors(name, outside, tmp_path):
-    SAVERS[name](outside, str(tmp_path / name))
+    (tmp_path / name).write_bytes(FILES[name](outside))
     found = read_pretrained(str(tmp_path / name), {"word": ["发票", "vip", "退款"]})["word"]
-    np.testing.assert_allclose(found.matrix, outside.wv[["發票", "VIP", "退款"]], atol=1e-6)
+    expected = [outside[word] for word in ("發票", "VIP", "退款")]
+    np.testing.assert_allclose(found.matrix, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name != "glove.txt"])
+def test_a_file_that_is_cut_short_is_refused(name, outside, tmp_path):
+    whole = FILES[name](outside)
+    (tmp_path / name).write_bytes(whole[: min(len(whole) // 2, 110)])
+    with pytest.raises(InputError, match="not a whole word2vec or fastText file"):
+        read_pretrained(str(tmp_path / name), {"word": ["怎么"]})
 
 
 @pytest.mark.parametrize("content", ["", "id\tq1\tq2\n1\t你\t好\n", "3 4\n你 1 2 3 4\n"])
@@ -50,7 +82,7 @@ def test_other_files_are_refused(content, tmp_path):
 
 
 def test_embed_learns_from_a_corpus_and_reports_coverage(trained_copy, outside):
-    outside.wv.save_word2vec_format(str(trained_copy / "outside.txt"))
+    (trained_copy / "outside.txt").write_bytes(as_text(outside))
     (trained_copy / "log.txt").write_text("饕餮盛宴\n饕餮之徒\n", encoding="gbk")
     edit_params(
         trained_copy, embed={"pretrained": "outside.txt", "corpus": "log.txt", "algorithm": "cbow"}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 from prefect import Flow
 from prefect.client.schemas import FlowRun, State
@@ -11,10 +10,8 @@ from prefect.futures import PrefectFuture, as_completed
 from pairflow.progress import say
 from pairflow.registry.history import now
 
-Item = TypeVar("Item")
 
-
-def submit_each(
+def submit_each[Item](
     submit: Callable[[Item], PrefectFuture], items: Iterable[Item], at_once: int
 ) -> Iterator[tuple[Item, PrefectFuture]]:
     """Yields each item with its finished future.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, KilledWorker, get_worker
 from distributed.client import FutureCancelledError
@@ -18,8 +18,6 @@ from distributed.client import FutureCancelledError
 from pairflow.errors import InputError, PairflowError
 from pairflow.tasks.exchange import Machine
 from pairflow.tasks.stages.source_hash import hash_source
-
-Returned = TypeVar("Returned")
 
 _CONNECT_SECONDS = 10
 _NO_WORKER_SECONDS = 60
@@ -45,7 +43,7 @@ class RemoteWorkers:
             time.sleep(0.5)
         return len(workers)
 
-    def call(self, job: Callable[..., Returned], *arguments: Any) -> Returned:
+    def call[Returned](self, job: Callable[..., Returned], *arguments: Any) -> Returned:
         """`job(machine, *arguments)` on a worker. If the worker dies, Dask gives it to another."""
         future = self.client.submit(_run_job, job, _code(job), arguments, pure=False)
         try:
@@ -80,7 +78,7 @@ def remote_workers(address: str) -> Iterator[RemoteWorkers]:
         yield RemoteWorkers(client, address)
 
 
-def _run_job(job: Callable[..., Returned], code: str, arguments: tuple) -> Returned:
+def _run_job[Returned](job: Callable[..., Returned], code: str, arguments: tuple) -> Returned:
     worker = get_worker()
     if code != _code(job):
         raise InputError(

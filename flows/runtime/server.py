@@ -149,7 +149,7 @@ def _ask_once() -> None:
     choose_proxy_by_address()
     try:
         client = get_client(sync_client=True)
-    except (ImportError, ValueError):  # its text can hold the proxy's password
+    except ImportError, ValueError:  # its text can hold the proxy's password
         raise InputError(
             "PREFECT_API_URL cannot be used with these proxy or Prefect variables. A proxy has to "
             "be http://, or socks5:// after `pip install socksio`; no_proxy names hosts that need "

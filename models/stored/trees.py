@@ -6,15 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix, hstack
 
 from pairflow.errors import PairflowError
 from pairflow.features.inputs import Inputs
-
-Made = TypeVar("Made")
 
 # There, LightGBM and PyTorch each bring an OpenMP library, and two in one process crash it.
 _IN_ITS_OWN_PROCESS = sys.platform == "darwin"
@@ -46,7 +44,7 @@ def columns(inputs: Inputs) -> csr_matrix:
     return csr_matrix(hstack([csr_array(inputs.dense), inputs.sparse], format="csr"))
 
 
-def with_lightgbm(work: Callable[..., Made], *arguments: Any) -> Made:
+def with_lightgbm[Made](work: Callable[..., Made], *arguments: Any) -> Made:
     """`work(lightgbm, *arguments)`. Nothing else imports LightGBM."""
     if not _IN_ITS_OWN_PROCESS:
         return _call(work, *arguments)
@@ -55,7 +53,7 @@ def with_lightgbm(work: Callable[..., Made], *arguments: Any) -> Made:
     return get_reusable_executor(max_workers=1).submit(_call, work, *arguments).result()
 
 
-def _call(work: Callable[..., Made], *arguments: Any) -> Made:
+def _call[Made](work: Callable[..., Made], *arguments: Any) -> Made:
     try:
         import lightgbm
     except OSError:

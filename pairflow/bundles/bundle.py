@@ -1,7 +1,5 @@
 """One folder with all that a model needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path

@@ -4,10 +4,9 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from pydantic import BaseModel, ValidationError
-from typing_extensions import TypedDict
 
 from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import fingerprint
@@ -100,7 +99,7 @@ class Manifest(BaseModel):
             version, digest = content["format_version"], content.pop("digest")
         except FileNotFoundError:
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} is missing") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise CorruptBundleError(folder, f"{MANIFEST_FILE} cannot be read") from None
         if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(

@@ -59,6 +59,6 @@ def _listed_files(source: Folder) -> list[str]:
     """Those that stay inside the bundle. Verifying then finds whatever is wrong or missing."""
     try:
         paths = [Path(name) for name in json.loads(source.read(MANIFEST_FILE) or "")["checksums"]]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []
     return [path.as_posix() for path in paths if not path.anchor and ".." not in path.parts]

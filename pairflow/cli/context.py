@@ -1,7 +1,5 @@
 """What the commands share: the workspace option, and JSON output."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,7 +1,5 @@
 """pairflow demo"""
 
-from __future__ import annotations
-
 import shlex
 from itertools import chain, count
 from pathlib import Path

@@ -53,7 +53,7 @@ def evaluate(
     print("A trivial answer is the best that is the same for every pair, whatever its texts.")
 
 
-def _print_figures(parts: "dict[tuple, Figures]", heads: list[str], task: "Task") -> None:
+def _print_figures(parts: dict[tuple, Figures], heads: list[str], task: Task) -> None:
     """Each part's key fills the columns that `heads` names."""
     metrics, counts = [], []
     for key, part in parts.items():

@@ -1,7 +1,5 @@
 """pairflow nightly"""
 
-from __future__ import annotations
-
 import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated

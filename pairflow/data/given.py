@@ -132,7 +132,7 @@ def _frame(ids: list, given: dict[str, list]) -> pd.DataFrame:
     for given_texts in given.values():
         require_texts(given_texts)
     texts = {role: list(map(cell_text, values)) for role, values in given.items()}
-    longest = map(max, *(map(len, each) for each in [*texts.values()] * 2))
+    longest = map(max, *(map(len, each) for each in [*texts.values()] * 2), strict=False)
     errors = [_TOO_LONG if size > MAX_TEXT_CHARACTERS else None for size in longest]
     numbers = map(str, range(1, len(errors) + 1))
     columns = {"id": pd.array(list(map(cell_text, ids) if ids else numbers), dtype="str")}

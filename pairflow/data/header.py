@@ -106,7 +106,9 @@ def _has_value(cells: list[str]) -> bool:
 def _is_title(cells: list[str], kinds: list[Kind], above_names: bool) -> bool:
     """Whether the row is not shaped like the data."""
     filled = [cell for cell in cells if cell]
-    fitting = sum(map(fits, map(cell_kind, cells), kinds)) - cells[: len(kinds)].count("")
+    fitting = sum(map(fits, map(cell_kind, cells), kinds, strict=False)) - cells[
+        : len(kinds)
+    ].count("")
     if len(filled) > 1:
         return 2 * fitting <= len(filled) and (above_names or 2 * len(filled) <= len(kinds))
     # A sentence or a value in its own column is a row with blanks.

@@ -59,7 +59,7 @@ def json_table(text: IO[str], head: list[str], reading: Reading) -> Table | None
 def _parse(line: str) -> Any:
     try:
         return _DECODER.decode(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -82,7 +82,7 @@ def _list_records(text: IO[str], reading: Reading) -> Records:
             at += 1
         try:
             record, at = _DECODER.raw_decode(buffer, at)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if buffer[at:].rstrip(PADDING) == "]":
                 return
             raise _invalid(f"record {number}", MAX_LINE_CHARACTERS, reading) from None

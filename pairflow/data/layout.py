@@ -81,4 +81,4 @@ def _sheets(table: Table, reading: Reading) -> list[Body]:
 
 def _continues(first: Body, later: Body) -> bool:
     kinds = (map(column_kind, body.cells) for body in (first, later))
-    return later.names == first.names if later.names else all(map(fits, *kinds))
+    return later.names == first.names if later.names else all(map(fits, *kinds, strict=False))

@@ -46,7 +46,7 @@ def open_unpacked(location: str) -> Iterator[IO[bytes]]:
         try:
             with gzip.GzipFile(fileobj=file, mode="rb") as unpacked:
                 yield cast(IO[bytes], unpacked)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             raise InputError(
                 f"{location}: the gzip data is cut short or damaged. Copy the file again."
             ) from None

@@ -35,7 +35,7 @@ def open_pairs(
     labelled: bool,
     kind: LabelKind = "binary",
     keep: Keep = NOTHING,
-) -> Iterator["Batches"]:
+) -> Iterator[Batches]:
     """Opens a pair file. Labels are required and parsed only if it is `labelled`."""
     reading = Reading(source if isinstance(source, str) else FRAME_NAME, settings, labelled, kind)
     opened = open_rows(reading) if isinstance(source, str) else nullcontext(frame_table(source))
@@ -209,5 +209,5 @@ def _strings(cells: Sequence[str]) -> pd.Series:
         import pyarrow as pa
 
         return pd.Series(pa.array(cells, pa.large_string()), dtype="str")  # twice pandas' speed
-    except (ImportError, UnicodeEncodeError):  # a scoring machine, or half of an emoji in JSON
+    except ImportError, UnicodeEncodeError:  # a scoring machine, or half of an emoji in JSON
         return pd.Series([cell.encode(errors="replace").decode() for cell in cells], dtype="str")

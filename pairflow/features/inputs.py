@@ -1,7 +1,5 @@
 """Everything that a model may read of some pairs, each piece computed only if asked for."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,8 +13,6 @@ if TYPE_CHECKING:
 
 
 class Inputs:
-    """Without `cached_property`, whose lock in Python 3.11 would let one thread work at a time."""
-
     def __init__(
         self,
         pairs: TextPairs,

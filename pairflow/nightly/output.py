@@ -124,7 +124,7 @@ def _rewrite(survey: Survey, listed: Listed, layout: Layout, change: Change, wid
             tables = read_scores(fetched, old.scores.rpartition(".")[2])
             try:
                 layout.write(tables, scores := change.new_file(), new)
-            except (ValueError, KeyError):
+            except ValueError, KeyError:
                 raise InputError(
                     f"{output.locate(old.scores)} is damaged. Restore it, or delete it and its "
                     "manifest to have its input scored again."

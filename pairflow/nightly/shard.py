@@ -127,7 +127,7 @@ class Copy:
             yield
         except InputError as error:
             self.fail(str(error))
-        except (PairflowError, OSError, MemoryError):
+        except PairflowError, OSError, MemoryError:
             raise  # the machine's trouble
         except Exception as error:
             self.fail(describe_unexpected(error))

@@ -1,7 +1,5 @@
 """What the tasks with yes-or-no labels share, and the first of them: matching."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 

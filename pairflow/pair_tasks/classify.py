@@ -1,7 +1,5 @@
 """Which of the user's classes a pair is in."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 

@@ -1,7 +1,5 @@
 """How alike two texts are, on the scale of the user's grades."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 

@@ -4,8 +4,6 @@ A pair's label becomes its *target*, a model gives *logits*, and calibration tur
 *scores*. Targets and scores have the same form, so a teacher's scores can stand in for labels.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self

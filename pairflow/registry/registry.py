@@ -27,7 +27,7 @@ _VALID = "valid_"
 
 
 @contextmanager
-def open_registry(workspace: Workspace) -> Iterator["Registry"]:
+def open_registry(workspace: Workspace) -> Iterator[Registry]:
     with store_errors(workspace):
         yield (registry := Registry(workspace))
         note_versions(workspace, registry.versions)

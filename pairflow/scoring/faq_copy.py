@@ -18,7 +18,7 @@ class FaqFile:
     entry_column: str | None = None
     wording_columns: str | list[str] | None = None
 
-    def copy(self, settings: ReadSettings) -> "FaqCopy":
+    def copy(self, settings: ReadSettings) -> FaqCopy:
         digest = fingerprint(self.location)
         columns = self.column, self.entry_column, self.wording_columns
         entries = read_faq(self.location, settings, *columns)

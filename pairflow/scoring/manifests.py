@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, Self, TypeVar, get_args
+from typing import NamedTuple, Self, get_args
 
 from pydantic import BaseModel
 
@@ -16,9 +16,6 @@ from pairflow.evaluation.drift import Profile, Shift
 from pairflow.settings.operations import JobName
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 FORMAT_VERSION = 2
 MANIFESTS, RUNS, LAST_RUN = "_manifests", "_runs", "last-nightly.json"
@@ -73,7 +70,7 @@ class Record(BaseModel):
             fields = json.loads(content)
             if fields["format_version"] in range(1, FORMAT_VERSION + 1):
                 return cls.model_validate(fields)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{output.locate(name)} is not a manifest. Delete it.") from None
         raise InputError(
             f"{output.locate(name)} has format {fields['format_version']}, and this pairflow "
@@ -215,7 +212,7 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def at_once(request: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def at_once[Item, Result](request: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
         return list(pool.map(request, items))
 

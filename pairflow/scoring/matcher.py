@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from pairflow.text.normalise import normalise
 from pairflow.text.pairs import TextPairs, Texts
 from pairflow.text.sequences import Sequences
 
-Questions: TypeAlias = Iterable[str] | pd.DataFrame
+type Questions = Iterable[str] | pd.DataFrame
 """Texts, or a table of them."""
 
 

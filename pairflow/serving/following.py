@@ -28,7 +28,7 @@ class InUse:
     index: Index | None
 
     @classmethod
-    def of(cls, scorer: Scorer, faq: FaqCopy | None) -> "InUse":
+    def of(cls, scorer: Scorer, faq: FaqCopy | None) -> InUse:
         index = faq.index(scorer) if faq else None
         if index is not None:  # what loads lazily must not hold up a request, nor fail in one
             index.search("怎么还款 how to repay")

@@ -1,6 +1,6 @@
 """What a request may hold. No refusal quotes any of it."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -11,7 +11,6 @@ MAX_BODY_BYTES = 4 << 20
 MAX_ITEMS = 1_024
 MAX_TOP = 100
 
-Form = TypeVar("Form", bound=BaseModel)
 _Query = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
 _Threshold = Annotated[float | None, Field(ge=0, le=1)]
 _ITEMS = Field(max_length=MAX_ITEMS, fail_fast=True)
@@ -62,7 +61,7 @@ class Rerank(BaseModel):
         return texts
 
 
-async def read_request(request: Request, form: type[Form]) -> Form:
+async def read_request[Form: BaseModel](request: Request, form: type[Form]) -> Form:
     """The body is JSON whatever its Content-Type says, since `curl -d` calls it a form."""
     body = bytearray()
     _require_room(int(request.headers.get("content-length", 0)))

@@ -4,7 +4,7 @@ import difflib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -15,8 +15,6 @@ from ruamel.yaml.constructor import ConstructorError, RoundTripConstructor
 from pairflow.errors import InputError
 from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
-
-Kind = TypeVar("Kind", bound=Section)
 
 
 class _LocatingConstructor(RoundTripConstructor):
@@ -44,7 +42,7 @@ def validate_settings(document: object, source: str) -> Settings:
     return validate_section(Settings, document, source, document)
 
 
-def validate_section(
+def validate_section[Kind: Section](
     kind: type[Kind], values: object, source: str, parsed: object, prefix: str = ""
 ) -> Kind:
     """`parsed` is the section as it was read, which knows the line of each key."""

@@ -126,6 +126,6 @@ class ReadSettings(Section):
         try:
             if value is not None:
                 "a".encode(value)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise ValueError(f"{value!r} is not an encoding; try utf-8, gbk or big5") from None
         return value

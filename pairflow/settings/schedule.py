@@ -37,6 +37,6 @@ class ScheduleSettings(Section):
     def _known_zone(cls, name: str) -> str:
         try:
             ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError("unknown time zone. Give one such as UTC or Asia/Shanghai") from None
         return name

@@ -77,7 +77,7 @@ class EmbedSettings(Section):
     window: int = Field(default=5, ge=1)
     """How many tokens on each side count as context."""
     epochs: int = Field(default=5, ge=1)
-    """Passes over the text."""
+    """The most passes over the text. It gets fewer if they would read over 5 million tokens."""
     min_count: int = Field(default=2, ge=1)
     """Rarer tokens get no vector of their own."""
     corpus: str | None = None

@@ -51,7 +51,7 @@ class Ledger:
             return cls()
         try:
             table = pd.read_parquet(path)
-        except (ValueError, OSError):
+        except ValueError, OSError:
             raise InputError(
                 f"{path} is damaged. Restore it with `dvc checkout` or from a copy, "
                 "or delete it to split the pairs anew."

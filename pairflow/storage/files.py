@@ -95,7 +95,7 @@ def download(https_url: str, path: str | Path) -> None:
     except HTTPError as error:
         failure = InputError if error.code < 500 else PairflowError
         raise failure(f"{shown} answered {error.code} {error.reason}. Check the address.") from None
-    except (InvalidURL, ValueError):
+    except InvalidURL, ValueError:
         raise InputError("The address is not valid. Write it as https://host/path.") from None
     except (OSError, HTTPException) as error:
         raise PairflowError(

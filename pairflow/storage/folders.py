@@ -28,7 +28,7 @@ class Folder:
     location: str
 
     @classmethod
-    def at(cls, location: str) -> "Folder":
+    def at(cls, location: str) -> Folder:
         if is_remote(location):
             bucket_and_key(f"{location}/file")  # refuses a malformed address
             return cls(location.rstrip("/"))
@@ -38,7 +38,7 @@ class Folder:
     def is_remote(self) -> bool:
         return is_remote(self.location)
 
-    def __truediv__(self, name: str) -> "Folder":
+    def __truediv__(self, name: str) -> Folder:
         return Folder(self.locate(name))
 
     def locate(self, name: str) -> str:

@@ -253,5 +253,5 @@ def _owner(lock: Path) -> str:
 def _parse(content: bytes | None) -> dict:
     try:
         return dict(json.loads(content or b"{}"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}

@@ -130,7 +130,7 @@ def s3_errors(location: str) -> Iterator[None]:
         if error.operation_name == "HeadObject":  # its answer has no body to name the cause
             s3_call("get_object", location)["Body"].close()
         raise _refusal(location, error.response) from None
-    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
+    except exceptions.NoCredentialsError, exceptions.PartialCredentialsError:
         raise InputError(f"{location}: no S3 credentials were found. {_CREDENTIALS}") from None
     except exceptions.ProfileNotFound:
         raise InputError(f"{location}: the profile in AWS_PROFILE does not exist.") from None

@@ -1,100 +1,40 @@
-"""Learning token vectors from text, and reading other people's."""
+"""Learning token vectors from text."""
 
-import re
-import shutil
-import struct
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+import fasttext
 import numpy as np
-from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.utils import open as open_decompressed
 
-from pairflow.errors import InputError
-from pairflow.progress import Watch, unwatched, watched
 from pairflow.settings.stages import EmbedSettings
-from pairflow.storage.files import is_remote, open_binary
-from pairflow.text.normalise import normalise
 from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vectors, Vocabulary
 
-_FASTTEXT_MAGIC = struct.pack("<i", 793712314)
-_HEADER = re.compile(rb"\d+ \d+\s*")
-_TEXT_ROW = re.compile(rb"[^ ]+( [-+.\deE]+){2,}\s*")
 # Chinese words are a few characters long, so their useful pieces are short.
-_FASTTEXT_PIECES = {"min_n": 1, "max_n": 4, "bucket": 200_000}
+_PIECES = {"word2vec": {"maxn": 0}, "fasttext": {"minn": 1, "maxn": 4, "bucket": 100_000}}
+# Where there is more text than this, fewer passes over it give vectors as good.
+_MOST_TOKENS = 5_000_000
 
 
-@dataclass
-class _Passes:
-    """The sentences, as gensim goes through them once for each epoch."""
-
-    sentences: Sequences
-    epochs_left: int
-    watch: Watch
-
-    def __iter__(self) -> Iterator[list[str]]:
-        total, self.epochs_left = self.epochs_left * len(self.sentences), self.epochs_left - 1
-        return watched(self.sentences, total, self.watch)
-
-
-def learn_vectors(
-    method: str, sentences: Sequences, settings: EmbedSettings, seed: int, watch: Watch = unwatched
-) -> Vectors:
-    """`method` is word2vec or fasttext."""
-    kind, extra = (FastText, _FASTTEXT_PIECES) if method == "fasttext" else (Word2Vec, {})
-    model = kind(
-        vector_size=settings.size,
-        sg=int(settings.algorithm == "skipgram"),
-        window=settings.window,
-        min_count=min(settings.min_count, np.bincount(sentences.codes).max()),
-        seed=seed,
-        workers=1,  # more would make the result depend on thread timing
-        **extra,
-    )
-    model.build_vocab(sentences)
-    passes = _Passes(sentences, settings.epochs, watch)
-    model.train(passes, total_examples=len(sentences), epochs=settings.epochs)
-    return Vectors(Vocabulary(list(model.wv.index_to_key)), model.wv.vectors)
-
-
-def read_pretrained(location: str, wanted: dict[str, list[str]]) -> dict[str, Vectors]:
-    """The vectors that a word2vec or fastText file, text or binary, has for each style's tokens."""
+def learn_vectors(method: str, sentences: Sequences, settings: EmbedSettings, seed: int) -> Vectors:
+    """`method` is word2vec or fasttext. The one is the other without pieces of words."""
+    shuffled = sentences.take(np.random.default_rng(seed).permutation(len(sentences)))
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, Path(location).name) if is_remote(location) else Path(location)
-        if is_remote(location):
-            with open_binary(location) as source, path.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
-        try:
-            table = _load_keyed_vectors(path)
-        except (ValueError, EOFError, OSError, AssertionError, struct.error) as error:
-            raise InputError(
-                f"{location} is not a whole word2vec or fastText file in UTF-8 ({error}). "
-                "Point embed.pretrained at a .txt, .vec or .bin file of vectors."
-            ) from None
-    # Files list frequent tokens first, and the first of several spellings should win.
-    spelling = {normalise(key): key for key in reversed(table.index_to_key) if key is not None}
-
-    def select(tokens: list[str]) -> Vectors:
-        found = [token for token in tokens if spelling.get(token, token) in table]
-        matrix = np.array([table[spelling.get(token, token)] for token in found], dtype=np.float32)
-        return Vectors(Vocabulary(found), matrix.reshape(len(found), table.vector_size))
-
-    return {style: select(tokens) for style, tokens in wanted.items()}
-
-
-def _load_keyed_vectors(path: Path) -> KeyedVectors:
-    with open_decompressed(str(path), "rb") as file:
-        first, second = file.readline(1 << 16), file.readline(1 << 16)
-    if first.startswith(_FASTTEXT_MAGIC):
-        return load_facebook_vectors(str(path))
-    has_header = bool(_HEADER.fullmatch(first))
-    is_text = bool(_TEXT_ROW.fullmatch(second if has_header else first))
-    if not (has_header or is_text):
-        raise ValueError("its first line is neither a header nor a token with numbers")
-    return KeyedVectors.load_word2vec_format(
-        str(path), binary=not is_text, no_header=not has_header, unicode_errors="ignore"
-    )
+        path = Path(folder, "sentences.txt")
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(" ".join(tokens) + "\n" for tokens in shuffled)
+        model = fasttext.train_unsupervised(
+            str(path),
+            model=settings.algorithm,
+            dim=settings.size,
+            ws=settings.window,
+            epoch=int(np.clip(_MOST_TOKENS // len(sentences.codes), 1, settings.epochs)),
+            minCount=min(settings.min_count, np.bincount(sentences.codes).max()),
+            t=1e-3,
+            label=" ",  # no token is a label
+            thread=1,  # more would make the result depend on thread timing
+            verbose=0,
+            **_PIECES[method],
+        )
+    tokens = [token for token in model.words if token != fasttext.EOS]
+    return Vectors(Vocabulary(tokens), np.array([model[token] for token in tokens]))

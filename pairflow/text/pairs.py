@@ -33,7 +33,7 @@ class Texts:
 
     def _tokenize(self, style: str) -> Iterable[list[str]]:
         if style == "pinyin":
-            return map(self.tokenizer.pinyin, self.tokens("char"), self.tokens("word"))
+            return map(self.tokenizer.pinyin, self.tokens("char"), self.tokens("word"), strict=True)
         tokenizer = self.tokenizer
         ways = {
             "char": tokenizer.characters,

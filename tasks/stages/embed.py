@@ -7,15 +7,16 @@ import numpy as np
 
 from pairflow.models.pretrained.defaults import choose_encoder
 from pairflow.process import usable_cores
-from pairflow.progress import Progress, say
+from pairflow.progress import Progress, say, watched
 from pairflow.storage.files import fresh_folder, write_json
 from pairflow.tasks.parts import read_pairs, with_corpus
 from pairflow.tasks.stages import HUB_FAILURE_FILE
 from pairflow.tasks.training.cache import hash_model_folder
-from pairflow.text.embedding import learn_vectors, read_pretrained
+from pairflow.text.embedding import learn_vectors
 from pairflow.text.lexicon import Lexicon
 from pairflow.text.pairs import Texts
 from pairflow.text.tokenizer import STYLES, is_chinese
+from pairflow.text.vector_files import read_pretrained
 from pairflow.text.vectors import Vectors
 from pairflow.workspace import Workspace
 
@@ -36,12 +37,15 @@ def run(workspace: Workspace) -> None:
         tables = {("pretrained", style): vectors for style, vectors in found.items()}
 
     def learn(key: tuple[str, str]) -> Vectors:
-        (method, style), watch = key, Progress("-".join(key), "texts").watch
-        return learn_vectors(method, tokens[style], settings, workspace.settings.seed, watch)
+        method, style = key
+        return learn_vectors(method, tokens[style], settings, workspace.settings.seed)
 
-    # gensim trains outside the interpreter lock, so the tables are learned side by side.
+    # fastText trains outside the interpreter lock, so the tables are learned side by side.
     with ThreadPoolExecutor(usable_cores(workspace.settings.compute.workers)) as pool:
-        tables |= dict(zip(_TABLES, pool.map(learn, _TABLES), strict=True))
+        learned = watched(
+            pool.map(learn, _TABLES), len(_TABLES), Progress("vectors", "tables").watch
+        )
+        tables |= dict(zip(_TABLES, learned, strict=True))
 
     coverage = {}
     for (source, style), vectors in tables.items():

@@ -75,7 +75,7 @@ def train_again(workspace: Workspace) -> None:
 def _had_failures(workspace: Workspace) -> bool:
     try:
         return bool(read_failures(workspace))
-    except (InputError, ValueError):  # DVC sees for itself that the report is missing or changed
+    except InputError, ValueError:  # DVC sees for itself that the report is missing or changed
         return False
 
 

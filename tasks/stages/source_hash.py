@@ -5,10 +5,8 @@ comments, docstrings, layout and a neighbouring function that it never uses chan
 """
 
 import ast
-import gc
 import hashlib
 import sys
-import threading
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
@@ -24,8 +22,12 @@ _PLUMBING = tuple(
         *("flows.runtime", "settings.file", "settings.schema", "tasks.stages.source_hash"),
     )
 )
-_DISTRIBUTIONS = {"mlflow": "mlflow-skinny", "ruamel": "ruamel.yaml", "sklearn": "scikit-learn"}
-_ONE_PARSE = threading.Lock()
+_DISTRIBUTIONS = {
+    "fasttext": "fasttext-community",
+    "mlflow": "mlflow-skinny",
+    "ruamel": "ruamel.yaml",
+    "sklearn": "scikit-learn",
+}
 _WHOLE, _ON_IMPORT = "*", ""
 Name = tuple[str, str]
 """A module, and a name at its top level."""
@@ -86,7 +88,7 @@ def _read_module(module: str) -> dict[str, _Definition]:
         return {}
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
     definitions: dict[str, _Definition] = defaultdict(_Definition)
-    for statement in _parse(path.read_bytes()).body:
+    for statement in ast.parse(path.read_bytes()).body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             for name, origin in _imports(statement, package):
                 definitions[name].uses.add(origin)
@@ -100,18 +102,6 @@ def _read_module(module: str) -> dict[str, _Definition]:
     for each in definitions.values():
         each.uses = {use for use in each.uses if use[0] != module or use[1] in definitions}
     return dict(definitions)
-
-
-def _parse(source: bytes) -> ast.Module:
-    """Python 3.11 raises a SystemError if a collection lets another thread parse meanwhile."""
-    with _ONE_PARSE:
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return ast.parse(source)
-        finally:
-            if was_collecting:
-                gc.enable()
 
 
 def _has_effect(node: ast.AST) -> bool:

@@ -69,7 +69,7 @@ def drop_outdated(artifacts: Artifacts) -> None:
 def _is_intact(folder: Path) -> bool:
     try:
         return json.loads((folder / _CHECKSUMS_FILE).read_bytes()) == _checksums(folder)
-    except (OSError, ValueError, InputError):
+    except OSError, ValueError, InputError:
         return False
 
 
