@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 class Convolutions(nn.Module):
-    """As one matrix product over all windows. On short texts `Conv1d` makes many small ones."""
+    """A batch is read as one picture, a row for each text. `Conv1d` would take them one by one."""
 
     def __init__(
         self,
@@ -19,14 +19,13 @@ class Convolutions(nn.Module):
         super().__init__()
         self.activation = activation
         self.size = size * len(windows)
-        self.windows = windows
-        self.filters = nn.ModuleList(nn.Linear(inputs * window, size) for window in windows)
+        self.filters = nn.ModuleList(
+            nn.Conv2d(inputs, size, (1, window), padding=(0, window // 2)) for window in windows
+        )
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        outputs = [
-            convolve(_with_neighbours(states, window // 2))
-            for convolve, window in zip(self.filters, self.windows, strict=True)
-        ]
+        picture = states[None].permute(0, 3, 1, 2)  # [1, inputs, N, L]
+        outputs = [convolve(picture).permute(0, 2, 3, 1).squeeze(0) for convolve in self.filters]
         return self.activation(torch.cat(outputs, dim=2) if outputs[1:] else outputs[0]) * mask
 
 
@@ -35,17 +34,11 @@ class DimensionConvolutions(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.filters = nn.Parameter(torch.randn(3 * size) * 3**-0.5)
+        self.filters = nn.Parameter(torch.randn(3, size) * 3**-0.5)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        before, own, after = (_with_neighbours(states, 1) * self.filters).chunk(3, dim=2)
-        return (before + own + after).tanh() * mask
-
-
-def _with_neighbours(states: Tensor, reach: int) -> Tensor:
-    """[N, L, size] to [N, L, (2 * reach + 1) * size]."""
-    padded, length = nn.functional.pad(states, (0, 0, reach, reach)), states.shape[1]
-    return torch.cat([padded[:, start : start + length] for start in range(2 * reach + 1)], dim=2)
+        padded, (before, own, after) = nn.functional.pad(states, (0, 0, 1, 1)), self.filters
+        return (padded[:, :-2] * before + states * own + padded[:, 2:] * after).tanh() * mask
 
 
 class BiLstm(nn.Module):
