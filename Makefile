@@ -33,8 +33,8 @@ lint: install
 	rm -rf $(LAID_OUT) && mkdir -p $(LAID_OUT)
 	cp -r pairflow benchmarks pyproject.toml $(LAID_OUT)
 	cp -r flows tasks models $(LAID_OUT)/pairflow
-	cd $(LAID_OUT) && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache pairflow benchmarks
-	cd $(LAID_OUT) && ../../$(BIN)/lint-imports --no-cache
+	cd $(LAID_OUT) && $(CURDIR)/$(BIN)/mypy --cache-dir ../../.mypy_cache pairflow benchmarks
+	cd $(LAID_OUT) && $(CURDIR)/$(BIN)/lint-imports --no-cache
 
 # params.yaml, dvc.yaml and docs/settings.md follow the schema and the pipeline template.
 generated: install

@@ -17,7 +17,8 @@ class _Model:
     def __init__(self, folder: str) -> None:
         self._model = pairflow.load(Path(folder))
 
-    def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
+    # Quoted, since MLflow reads the signature.
+    def predict(self, pairs: "pd.DataFrame") -> "pd.DataFrame":  # noqa: UP037
         scores = self._model.score_given(pairs).drop(columns="id")
         # The Spark UDF would spell a missing text "None", and JSON has no NaN.
         scores = scores.fillna(dict.fromkeys(scores.select_dtypes("str"), ""))

@@ -1,6 +1,7 @@
 """Files as people save and type them: the right rows, or a message that names the fix."""
 
 import gzip
+import hashlib
 import io
 import json
 import traceback
@@ -148,7 +149,7 @@ def test_an_unclear_file_names_the_option_that_settles_it(save, content, option,
         (f"1\t{A}\t1\n2\t{C}\t0\n", "two text columns are needed, and one was found"),
         (f"id,q1,note\n1,{A},{B}\n", "two text columns are needed, and one was found"),
         (f"{A},{B};{C}\n", "--separator"),
-        pytest.param('{"a":' * 5000 + "1" + "}" * 5000, "Export it again", id="nested"),
+        pytest.param('{"a":' * 5000 + "1" + "}" * 5000, "Check the export", id="nested"),
         ('{"error": "Server Error", "message": "Timed out"}', "holds no pairs"),
         ('{"status": "failed", "detail": {"code": "late", "why": "Timed out"}}', "holds no pairs"),
         ('{"errors": [{"title": "Server Error", "detail": "Timed out"}]}', "holds no pairs"),
@@ -351,7 +352,9 @@ def test_plain_lines(save, encoding):
 @pytest.mark.parametrize("name", ["pairs.tsv", "pairs.tsv.gz", "pairs.parquet"])
 def test_the_first_batch_tells_about_how_many_rows_there_are(name, tmp_path):
     numbers = pd.Series(range(100_000, 300_000)).sample(frac=1, random_state=0).astype(str)
-    table = pd.DataFrame({"q1": "订单" + numbers, "q2": "快递" + numbers})
+    # Digests, so that even the gzipped file is far larger than what Python reads ahead.
+    digests = numbers.map(lambda number: hashlib.sha256(number.encode()).hexdigest())
+    table = pd.DataFrame({"q1": "订单" + numbers, "q2": "快递" + digests})
     path = tmp_path / name
     table.to_parquet(path) if name.endswith("parquet") else table.to_csv(
         path, sep="\t", index=False

@@ -112,7 +112,9 @@ def test_a_permanent_error_is_named_and_not_retried(store, tmp_path):
             store.requests.clear()
             with pytest.raises(InputError, match=words):
                 action()
-            assert sum(request.method != "HEAD" for request in store.requests) == 1, words
+            # boto3 itself asks again after ExpiredToken, in case the credentials were renewed.
+            most = 3 if answer is PERMANENT[1][0] else 1
+            assert 1 <= sum(request.method != "HEAD" for request in store.requests) <= most, words
 
 
 def test_a_passing_error_may_be_retried(store, tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
 
     # The slight penalty keeps the slope finite when the labels separate perfectly.
     spread = max(float(logits.std()), 1e-6)
-    platt = LogisticRegression(C=10.0).fit(logits[:, None].astype(np.float64) / spread, labels)
+    platt = LogisticRegression(alpha=0.1).fit(logits[:, None].astype(np.float64) / spread, labels)
     return Calibration(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
 
 

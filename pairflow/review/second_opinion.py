@@ -45,7 +45,7 @@ class SecondOpinion:
 
     def _method(self) -> tuple[Any, Any, str]:
         if self.is_binary:
-            return LogisticRegression(C=0.1, **_ROUGHLY), StratifiedKFold, "predict_proba"
+            return LogisticRegression(alpha=10, **_ROUGHLY), StratifiedKFold, "predict_proba"
         return Ridge(alpha=20, **_ROUGHLY), KFold, "predict"
 
     def _scores(self, predicted: np.ndarray) -> np.ndarray:

@@ -125,7 +125,7 @@ class Scorer:
     def score_rows(self, rows: pd.DataFrame) -> Scored:
         """`rows` has the reader's columns: id, text_a, text_b and error."""
         errors = rows["error"].to_numpy(object, copy=True, na_value=None)
-        good = np.flatnonzero(np.equal(errors, None))  # type: ignore[call-overload]
+        good = np.flatnonzero(np.equal(errors, None))
         first, second = (
             rows[side].to_numpy(object)[good].tolist() for side in ("text_a", "text_b")
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
+from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
@@ -19,7 +20,7 @@ from pairflow.serving import answers
 from pairflow.serving.access import listen, read_token, refusal
 from pairflow.serving.answers import Json
 from pairflow.serving.following import Follower
-from pairflow.serving.forms import Form, Rerank, Score, Search, read_request
+from pairflow.serving.forms import Rerank, Score, Search, read_request
 from pairflow.serving.searches import Searches
 
 # Cohere's newer client asks under /v2, and RAGFlow drops the /v1 of an address that it completes.
@@ -70,7 +71,7 @@ def make_app(follower: Follower, token: str | None) -> FastAPI:
     return app
 
 
-def _endpoint(
+def _endpoint[Form: BaseModel](
     token: str | None, form: type[Form], answer: Callable[[Form], Awaitable[Json]]
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
