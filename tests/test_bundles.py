@@ -48,7 +48,7 @@ def test_a_later_format_is_refused(released, tmp_path):
 @pytest.mark.parametrize(
     ("name", "library", "owner", "step", "changed"),
     [
-        ("student", "opencc", pairs, "normalise", str.lower),
+        ("student", "opencc", pairs, "normalise_all", list),
         ("bm25", "jieba", tokenizer.Tokenizer, "pieces", lambda _, text: text.split()),
         ("malstm", "pypinyin", tokenizer, "_syllables", tuple),
         ("bm25", "snowballstemmer", tokenizer, "_stem", str),

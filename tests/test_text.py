@@ -7,9 +7,15 @@ from hypothesis import strategies as st
 from pairflow.settings.stages import AugmentSettings
 from pairflow.tasks.stages.augment import augment
 from pairflow.text.focus import focus
-from pairflow.text.normalise import normalise
+from pairflow.text.normalise import normalise, normalise_all
 from pairflow.text.pairs import TextPairs, Texts
-from pairflow.text.tokenizer import STYLES, Tokenizer, parse_dictionary
+from pairflow.text.tokenizer import (
+    STYLES,
+    Tokenizer,
+    cut_characters,
+    parse_dictionary,
+    split_characters,
+)
 
 TOKENIZER = Tokenizer(dictionary=parse_dictionary(["花呗", "借呗", "ＥＴＣ卡 500 n"]))
 ANY_TEXT = st.text(
@@ -158,3 +164,13 @@ def test_focusing_treats_both_texts_alike_and_empties_neither(parts):
     a, b = (normalise("".join(half)) for half in (parts[::2], parts[1::2]))
     first, second = focus(a, b, 40)
     assert first and second and focus(b, a, 40) == (second, first)
+
+
+@settings(max_examples=300, derandomize=True)
+@given(
+    st.lists(ANY_TEXT | st.text("a1 花\0\n\u0301ｶﾞ\u1100\u1161¨ßⅫ_\ud83d", max_size=6), max_size=6)
+)
+def test_many_texts_at_once_come_out_as_one_by_one(texts):
+    normalised = normalise_all(texts)
+    assert normalised == [normalise(text) for text in texts]
+    assert list(cut_characters(normalised)) == [split_characters(text) for text in normalised]

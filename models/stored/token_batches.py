@@ -80,7 +80,7 @@ class SingleTexts(Batcher):
             codes += [rows[:, 0], lexicon.sounds[rows[:, 1]]]
         # Each ends with padding's value, which the place -1 picks.
         self.ids = np.pad(np.column_stack(ids).astype(np.int64), ((0, 1), (0, 0)))
-        self.codes = [np.append(each, -1).astype(np.int32) for each in codes]
+        self.codes = np.pad(np.array(codes, np.int32), ((0, 0), (0, 1)), constant_values=-1)
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         return self._sequences.places(rows, MIN_LENGTH)
@@ -108,7 +108,7 @@ class _TokenBatcher(Batcher):
         self._texts = SingleTexts(pairs.texts, encoding) if encoding.vocabularies else None
         self.lengths = np.ones(len(pairs), dtype=np.int64)
         if self._texts:
-            self.lengths = Apart(pairs, self._texts).lengths
+            self.lengths = np.maximum(self._texts.lengths[pairs.a], self._texts.lengths[pairs.b])
         self._is_start = None
         if "words" in names:
             starts = pairs.texts.tokens("start")
@@ -122,10 +122,11 @@ class _TokenBatcher(Batcher):
         places = texts.places(np.concatenate([self._pairs.a[rows], self._pairs.b[rows]]))
         tokens = texts.ids.take(places, axis=0)
         overlap = np.empty((*places.shape, len(texts.codes) + self._has_lexicon), dtype=np.float32)
-        for channel, all_codes in enumerate(texts.codes):
-            codes = all_codes[places]
-            equal = codes[: len(rows), :, None] == codes[len(rows) :, None, :]
-            overlap[:, :, channel] = np.concatenate([equal.any(2), equal.any(1)]) & (codes >= 0)
+        # With the pairs as the last axis, numpy's inner loops are long.
+        codes = texts.codes.take(places.T, axis=1)  # [channels, L, 2B]
+        equal = codes[:, :, None, : len(rows)] == codes[:, None, :, len(rows) :]
+        shared = np.concatenate([equal.any(2), equal.any(1)], axis=2) & (codes >= 0)
+        overlap[:, :, : len(codes)] = shared.T
         if self._has_lexicon:
             overlap[:, :, -1] = tokens[:, :, -2] != tokens[:, :, -1]
         if self._is_start is not None:

@@ -1,9 +1,10 @@
 """Pairs in the form that models read. Each distinct text is prepared once, when first needed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import batched, chain, count
 from pathlib import Path
 from typing import Self
 
@@ -11,9 +12,11 @@ import numpy as np
 
 from pairflow.progress import Watch, watched
 from pairflow.text.focus import SHORTEST_SHARED, focus
-from pairflow.text.normalise import normalise
+from pairflow.text.normalise import normalise_all
 from pairflow.text.sequences import Sequences, hash_texts
-from pairflow.text.tokenizer import STYLES, Tokenizer
+from pairflow.text.tokenizer import STYLES, Tokenizer, cut_characters
+
+_TEXTS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Texts:
     _tokens: dict[str, Sequences] = field(default_factory=dict)
 
     def tokens(self, style: str, watch: Watch | None = None) -> Sequences:
+        if style == "char" and style not in self._tokens:
+            self._tokens[style] = cut_characters(self.seen())
         if style not in self._tokens:
             cut = self._tokenize(style)
             cut = watched(cut, len(self.texts), watch) if watch else cut
@@ -34,12 +39,7 @@ class Texts:
     def _tokenize(self, style: str) -> Iterable[list[str]]:
         if style == "pinyin":
             return map(self.tokenizer.pinyin, self.tokens("char"), self.tokens("word"), strict=True)
-        tokenizer = self.tokenizer
-        ways = {
-            "char": tokenizer.characters,
-            "word": tokenizer.words,
-            "start": tokenizer.word_starts,
-        }
+        ways = {"word": self.tokenizer.words, "start": self.tokenizer.word_starts}
         return map(ways[style], self.texts)
 
     def seen(self) -> list[str]:
@@ -156,8 +156,9 @@ class TextPairs:
 
 def number_texts(texts: list[str]) -> tuple[list[str], np.ndarray]:
     """The distinct normalised texts in order of appearance, and each text's place among them."""
-    distinct: dict[str, int] = {}
-    numbers = {
-        text: distinct.setdefault(normalise(text), len(distinct)) for text in dict.fromkeys(texts)
-    }
-    return list(distinct), np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+    distinct: dict[str, int] = defaultdict(count().__next__)
+    normalised = chain.from_iterable(
+        map(normalise_all, map(list, batched(texts, _TEXTS_AT_ONCE, strict=False)))
+    )
+    numbers = np.fromiter(map(distinct.__getitem__, normalised), np.int64, len(texts))
+    return list(distinct), numbers

@@ -25,7 +25,7 @@ class Sequences:
     """Text i is codes[offsets[i]:offsets[i + 1]]."""
 
     @classmethod
-    def from_tokens(cls, texts: Iterable[list[str]]) -> Self:
+    def from_tokens(cls, texts: Iterable[Iterable[str]]) -> Self:
         numbers: dict[str, int] = defaultdict(count().__next__)
         codes, offsets = array("i"), array("q", [0])
         for tokens in texts:

@@ -9,8 +9,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+
+from pairflow.text.code_points import CharacterTable, Joined
 from pairflow.text.normalise import normalise
 from pairflow.text.numerals import in_digits
+from pairflow.text.sequences import Sequences
 
 STYLES = ("char", "word", "pinyin")
 
@@ -27,7 +32,34 @@ _WHOLE_WORD_FREQUENCY = 200_000
 _CHINESE_SHARE = 0.3
 _ENGLISH_WORD = re.compile(r"\b(?:the|is|are|to|my|of|what|how|why|and|you|can)\b", re.IGNORECASE)
 
+_SPACE, _ALONE, _LETTER, _DIGIT = range(1, 5)
+
 split_characters = _CHARACTER.findall
+
+
+def _kind(character: str) -> int:
+    run = _DIGIT if character.isdecimal() else _LETTER
+    return [_SPACE, run, _ALONE][len(split_characters(2 * character))]
+
+
+_KINDS = CharacterTable(_kind)
+
+
+def cut_characters(texts: list[str]) -> Sequences:
+    """`split_characters` of each text."""
+    joined = Joined.of(texts)
+    kinds = _KINDS[joined.points]
+    borders = np.flatnonzero((kinds != np.roll(kinds, 1)) | (kinds <= _ALONE))
+    tokens = np.flatnonzero(kinds[borders] != _SPACE)
+    starts, ends = borders[tokens], borders[tokens + 1]
+    # A single character goes by its code point, and a longer token by a number below zero.
+    keys, long = joined.points[starts].astype(np.int32), np.flatnonzero(ends - starts > 1)
+    spans = map(slice, starts[long].tolist(), ends[long].tolist(), strict=True)
+    words = Sequences.from_tokens([map(joined.text.__getitem__, spans)])
+    keys[long] = ~words.codes
+    codes, distinct = pd.factorize(keys)
+    types = [chr(key) if key >= 0 else words.types[~key] for key in distinct.tolist()]
+    return Sequences(types, codes.astype(np.int32), np.append(0, starts.searchsorted(joined.ends)))
 
 
 @dataclass(frozen=True)
@@ -43,9 +75,6 @@ class Tokenizer:
         text = text[: self.max_characters]
         return in_digits(text) if self.format_version > 1 else text
 
-    def characters(self, text: str) -> list[str]:
-        return split_characters(self.seen(text))
-
     def words(self, text: str) -> list[str]:
         """English words are cut to their stems."""
         pieces = self.pieces(self.seen(text))
@@ -56,7 +85,7 @@ class Tokenizer:
         return self._jieba.lcut(text) if _HAN_RUN.search(text) else _PIECE.findall(text)
 
     def word_starts(self, text: str) -> list[str]:
-        """For each of `characters`: `start` if a word starts with it, else `inside`."""
+        """For each character token: `start` if a word starts with it, else `inside`."""
         text = self.seen(text)
         starts = {0, *accumulate(map(len, self.pieces(text)))}
         found = _CHARACTER.finditer(text)
@@ -144,5 +173,5 @@ def _syllables(word: str) -> tuple[str, ...]:
     from pypinyin import lazy_pinyin
 
     # `errors=list` gives each character that has no reading a token of its own.
-    runs = [lazy_pinyin(run, errors=list) for run in _HAN_RUN.findall(word)]  # type: ignore[arg-type]
+    runs = [lazy_pinyin(run, errors=list) for run in _HAN_RUN.findall(word)]
     return tuple(syllable for run in runs for syllable in run)
