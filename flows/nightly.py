@@ -11,35 +11,24 @@ from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
 from prefect.runtime import deployment, flow_run, task_run
-from prefect.states import State
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from pairflow.bundles.transfer import upload_bundle
-from pairflow.errors import InputError, PairflowError
 from pairflow.flows.runtime.flow_runs import submit_each, tell_outcome
 from pairflow.flows.runtime.processes import end_with_parent
 from pairflow.nightly import runs
-from pairflow.nightly.inbox import Places
-from pairflow.nightly.shard import Outcome, Pending, Run, into_shards
-from pairflow.notify import notify
+from pairflow.nightly.pieces import SpreadScorer
+from pairflow.nightly.runs import FailedFilesError
+from pairflow.nightly.shard import SHARD_BYTES, Outcome, Pending, Run, ShardScorer, into_shards
 from pairflow.progress import Progress, say
 from pairflow.scoring.manifests import RunManifest
-from pairflow.storage.lease import LeaseLostError
 from pairflow.tasks import nightly as steps
 from pairflow.tasks.exchange import open_exchange
 from pairflow.workspace import Workspace
 
 DRIFT_EVENT = "pairflow.drift.detected"
 _SHARDS_AT_ONCE = 3  # one reads, one is in the model, and one writes
-
-
-class FailedFilesError(PairflowError):
-    """The run finished, but some inputs have no scores."""
-
-    def __init__(self, summary: RunManifest) -> None:
-        self.summary = summary
-        super().__init__(runs.describe_failures(summary))
 
 
 @flow(name="nightly", persist_result=False, on_completion=[tell_outcome], on_failure=[tell_outcome])
@@ -52,28 +41,17 @@ def nightly_flow(
 ) -> RunManifest:
     """Scores the inbox's new and changed files. Parameters left empty come from params.yaml."""
     end_with_parent()
-    workspace, record = Workspace.open(folder), RunManifest()
-    with ExitStack() as held, runs.recording_failure(workspace, inbox, output, record):
-        places, step = Places.of(workspace, inbox, output), partial(_step, workspace)
-
-        def take_turn() -> Run:
-            return held.enter_context(steps.start_run(workspace, places))
-
-        run = step(take_turn)
-        record.run = run.name
-        # `pairflow schedule` tells of its own runs' crashes.
-        if step(runs.record_start, workspace, places, record) and not deployment.get_id():
-            notify(workspace, "nightly crashed", "The last run was killed. This one does the rest.")
-        pinned = step(steps.pin_model, workspace, model or workspace.settings.nightly.model)
-        run, pending = step(steps.plan_run, workspace, run, pinned, rescore, record)
-        if pending:
-            _score(workspace, run, pinned, pending, record)
-        if pending and run.layout.column_kind != pinned.label_kind:
-            step(steps.align, workspace, run, pinned)  # the last wider labels may have gone
-        silence_is_news = step(runs.save_record, workspace, places, record)
-    runs.announce(workspace, record, silence_is_news=silence_is_news)
-    if record.silent:
-        say(f"warning: {runs.describe_silence(record)}")
+    workspace = Workspace.open(folder)
+    record = steps.run_night(
+        workspace,
+        inbox,
+        output,
+        model,
+        step=partial(_step, workspace),
+        score=partial(_score, workspace),
+        rescore=rescore,
+        is_scheduled=bool(deployment.get_id()),
+    )
     _publish_drift(record)
     if record.failures:
         raise FailedFilesError(record)
@@ -94,7 +72,7 @@ def _as_task(workspace: Workspace, work: Callable) -> Task:
         persist_result=False,
         retries=len(delays),
         retry_delay_seconds=delays or None,
-        retry_condition_fn=_is_transient,
+        retry_condition_fn=lambda task, run, state: runs.worth_retrying(state.data),
     )(guarded)
 
 
@@ -146,11 +124,16 @@ def _scorers(
     if scheduler and not (places.inbox.is_remote and places.output.is_remote):
         say("Scoring on this machine: Dask's workers need the inbox and the output on S3")
         scheduler = None
+
+    def score_here(scorer: ShardScorer, shard: list[Pending]) -> Outcome:
+        resume = task_run.get_run_count() > 1
+        return scorer.score(shard, steps.scratch_folder(workspace), resume=resume)
+
     if not scheduler:
-        scorer, scratch = steps.load_for(run, model, count_rows), steps.scratch_folder(workspace)
+        scorer = steps.load_for(run, model, count_rows)
 
         def score_shard(shard: list[Pending]) -> Outcome:
-            return scorer.score(shard, scratch, resume=task_run.get_run_count() > 1)
+            return score_here(scorer, shard)
 
         yield score_shard, _SHARDS_AT_ONCE
         return
@@ -162,20 +145,17 @@ def _scorers(
     ):
 
         def score_remotely(shard: list[Pending]) -> Outcome:
+            if run.job.name == "score" and shard[0].entry.size > SHARD_BYTES:
+                send = partial(workers.call, steps.score_piece_on_worker, run, model, exchange)
+                here = vars(steps.load_for(run, model, count_rows))
+                spread = SpreadScorer(**here, exchange=exchange, send=send, workers=workers.count())
+                return score_here(spread, shard)
             outcome = workers.call(steps.score_on_worker, run, model, exchange, shard)
             count_rows(sum(manifest.rows for manifest in outcome.manifests))
             return outcome
 
         _step(workspace, upload_bundle, model.folder, exchange)
         yield score_remotely, workers.count()
-
-
-def _is_transient(task: Task, run: object, state: State) -> bool:
-    error, lasting = state.data, InputError | LeaseLostError | runs.UnexpectedError
-    if not isinstance(error, PairflowError) or isinstance(error, lasting):
-        return False
-    say(f"warning: {error}")
-    return True
 
 
 def _publish_drift(summary: RunManifest) -> None:

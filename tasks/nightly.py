@@ -1,16 +1,20 @@
 """The steps of a nightly run."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pairflow.bundles.bundle import Bundle
 from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
 from pairflow.bundles.transfer import cached_bundle
 from pairflow.data.labels import LabelKind
+from pairflow.errors import PairflowError
 from pairflow.evaluation.drift import Profile, Reference
+from pairflow.nightly import runs
 from pairflow.nightly.columns import Columns
 from pairflow.nightly.inbox import Places, Survey
 from pairflow.nightly.job import Job
@@ -18,9 +22,11 @@ from pairflow.nightly.journal import finish_changes
 from pairflow.nightly.layout import Layout
 from pairflow.nightly.output import align_output
 from pairflow.nightly.pairs import PairScorer
+from pairflow.nightly.pieces import score_piece
 from pairflow.nightly.questions import Finder, QuestionScorer
 from pairflow.nightly.runs import earlier_runs, new_run_name, without_user_text
 from pairflow.nightly.shard import Outcome, Pending, Run, ShardScorer, find_pending, shard_name
+from pairflow.notify import notify
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.progress import say, say_passed_over
 from pairflow.registry.refs import resolve_ref
@@ -43,6 +49,69 @@ class PinnedModel:
     version: str
     digest: str
     label_kind: LabelKind
+
+
+def run_night(
+    workspace: Workspace,
+    inbox: str | None,
+    output: str | None,
+    model: str | None,
+    *,
+    step: Callable[..., Any],
+    score: Callable[[Run, PinnedModel, list[Pending], RunManifest], None],
+    rescore: bool = False,
+    is_scheduled: bool = False,
+) -> RunManifest:
+    """`step(work, *arguments)` does a step, and tries it again after a passing error."""
+    record = RunManifest()
+    with ExitStack() as held, runs.recording_failure(workspace, inbox, output, record):
+        places = Places.of(workspace, inbox, output)
+
+        def take_turn() -> Run:
+            return held.enter_context(start_run(workspace, places))
+
+        run = step(take_turn)
+        record.run = run.name
+        # `pairflow schedule` tells of its own runs' crashes.
+        if step(runs.record_start, workspace, places, record) and not is_scheduled:
+            notify(workspace, "nightly crashed", "The last run was killed. This one does the rest.")
+        pinned = step(pin_model, workspace, model or workspace.settings.nightly.model)
+        run, pending = step(plan_run, workspace, run, pinned, rescore, record)
+        if pending:
+            score(run, pinned, pending, record)
+        if pending and run.layout.column_kind != pinned.label_kind:
+            step(align, workspace, run, pinned)  # the last wider labels may have gone
+        silence_is_news = step(runs.save_record, workspace, places, record)
+    runs.announce(workspace, record, silence_is_news=silence_is_news)
+    if record.silent:
+        say(f"warning: {runs.describe_silence(record)}")
+    return record
+
+
+def has_nothing_new(workspace: Workspace, inbox: str | None, output: str | None) -> bool:
+    """By a look that takes no lock and changes nothing."""
+    with suppress(PairflowError), without_user_text():  # the run itself reports it
+        return not find_pending(Survey.take(Places.of(workspace, inbox, output), download=False))
+    return False
+
+
+def run_idle_night(
+    workspace: Workspace, inbox: str | None, output: str | None, model: str | None
+) -> RunManifest:
+    """Without Prefect, whose start would take most of the time. A late file waits for the next."""
+
+    def step(work: Callable, *arguments: object) -> object:
+        for delay in workspace.settings.nightly.retry_seconds:
+            try:
+                with without_user_text():
+                    return work(*arguments)
+            except PairflowError as error:
+                if not runs.worth_retrying(error):
+                    raise
+                time.sleep(delay)
+        return work(*arguments)
+
+    return run_night(workspace, inbox, output, model, step=step, score=lambda *late: None)
 
 
 def pin_model(workspace: Workspace, ref: str) -> PinnedModel:
@@ -115,17 +184,32 @@ def load_for(run: Run, model: PinnedModel, count_rows: Callable[[int], None]) ->
 def score_on_worker(
     machine: Machine, run: Run, model: PinnedModel, exchange: Folder, files: list[Pending]
 ) -> Outcome:
-    cache = machine.folder / "bundles"
-    if not (cache / model.digest).exists():
-        fresh_folder(cache)  # a worker keeps only the model in use
-    model = replace(model, folder=cached_bundle(exchange, model.digest, cache))
-    scorer = load_for(replace(run, threads=machine.threads), model, lambda rows: None)
+    scorer = _load_on_worker(machine, run, model, exchange)
     # Only this tells a worker that another died on the shard, and resuming lists every manifest.
     begun = f"begun/{shard_name(files)}"
     resume = exchange.read(begun) is not None
     exchange.write(begun, b"")
     with without_user_text():
         return scorer.score(files, machine.folder, resume=resume)
+
+
+def score_piece_on_worker(
+    machine: Machine, run: Run, model: PinnedModel, exchange: Folder, name: str
+) -> None:
+    scorer = _load_on_worker(machine, run, model, exchange)
+    assert isinstance(scorer, PairScorer)
+    with without_user_text():
+        score_piece(scorer, exchange, name)
+
+
+def _load_on_worker(
+    machine: Machine, run: Run, model: PinnedModel, exchange: Folder
+) -> ShardScorer:
+    cache = machine.folder / "bundles"
+    if not (cache / model.digest).exists():
+        fresh_folder(cache)  # a worker keeps only the model in use
+    model = replace(model, folder=cached_bundle(exchange, model.digest, cache))
+    return load_for(replace(run, threads=machine.threads), model, lambda rows: None)
 
 
 def add_outcome(

@@ -1,21 +1,26 @@
 """Training and scoring on different machines, which here are folders that share only servers."""
 
+import io
 import json
 import shutil
 
+import pandas as pd
 import pytest
 from services import dask_cluster, free_port, mlflow_server
 from workspaces import edit_params, pairflow
 
 from pairflow import load
 from pairflow.errors import InputError, PairflowError
+from pairflow.nightly.pieces import SpreadScorer
 from pairflow.registry.refs import resolve_ref
 from pairflow.sample import NEW_PAIRS
 from pairflow.storage.folders import Folder
 from pairflow.workspace import Workspace
 
 
-def test_workers_train_and_score_through_s3(trained_copy, bucket, prefect_api, tmp_path):
+def test_workers_train_and_score_through_s3(
+    trained_copy, bucket, prefect_api, tmp_path, monkeypatch
+):
     from pairflow.flows.nightly import nightly_flow
 
     store, scoring = Folder.at(bucket), tmp_path / "scoring"
@@ -44,6 +49,23 @@ def test_workers_train_and_score_through_s3(trained_copy, bucket, prefect_api, t
         assert (run.files, run.rows, run.model_version) == (4, 800, "1")
         assert list(tmp_path.glob(f"dask/worker-*/**/bundles/{run.model_digest}"))
         assert not (store / "models/_exchange").entries()
+
+        monkeypatch.setattr("pairflow.flows.nightly.SHARD_BYTES", 0)  # every file is now large
+        monkeypatch.setattr("pairflow.data.reader.BATCH_ROWS", 15)
+        pieces, score = [], SpreadScorer._score_elsewhere
+        monkeypatch.setattr(
+            SpreadScorer, "_score_elsewhere", lambda *given: pieces.append(1) or score(*given)
+        )
+        store.write("in/large.tsv", NEW_PAIRS.read_bytes() + b"last\tblank\t \n")
+        assert nightly_flow(str(scoring)).profile.pairs == 200 and len(pieces) > 2
+        whole, spread = (
+            pd.read_parquet(io.BytesIO(store.read(f"out/{name}.tsv.parquet"))).drop(
+                columns="source"
+            )
+            for name in ("0", "large")
+        )
+        pd.testing.assert_frame_equal(spread[:200], whole, atol=1e-6)
+        assert "blank" in spread["error"][200] and not (store / "models/_exchange").entries()
 
         cached = resolve_ref("champion", scoring)[0] / "tokenizer.json"
         cached.write_text("{}")

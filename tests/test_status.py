@@ -12,8 +12,9 @@ from pairflow.flows.deployments import SCHEDULE_LOCK, serving_alone
 from pairflow.flows.pipeline import TRAIN_LOCK, TrainRecord
 from pairflow.flows.status import read_status
 from pairflow.sample import NEW_PAIRS
-from pairflow.scoring.manifests import LAST_RUN, RunManifest
+from pairflow.scoring.manifests import LAST_RUN, RunManifest, last_run
 from pairflow.storage.lease import hold_lock
+from pairflow.tasks import nightly as steps
 from pairflow.workspace import Workspace
 
 
@@ -116,3 +117,14 @@ def test_a_read_only_workspace_gets_a_message(released_workspace, command):
 def test_an_unknown_user_s_home_is_named(folder):
     edit_params(folder, nightly={"output": "~nobody9/x"})
     assert "no user nobody9" in problems(folder)
+
+
+def test_a_night_with_nothing_new_is_recorded_without_starting_prefect(released_workspace):
+    folder = released_workspace
+    steps.run_idle_night(Workspace(folder), None, None, None)  # migrates the output
+    before = last_run(Workspace(folder))
+    assert "Scored nothing new" in pairflow(folder, "nightly").stderr
+    assert last_run(Workspace(folder)).run > before.run
+    assert not (folder / ".pairflow/prefect/brief-server.log").exists()
+    (folder / "inbox/new.tsv").write_text("1\t怎么退款\t如何退钱\n", encoding="utf-8")
+    assert not steps.has_nothing_new(Workspace(folder), None, None)

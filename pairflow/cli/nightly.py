@@ -1,5 +1,6 @@
 """pairflow nightly"""
 
+import os
 import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,7 @@ from pairflow.cli.tables import count
 
 if TYPE_CHECKING:
     from pairflow.scoring.manifests import RunManifest
+    from pairflow.workspace import Workspace
 
 
 def nightly(
@@ -31,24 +33,43 @@ def nightly(
     as_json: JsonOption = False,
 ) -> None:
     """Score, match or group each new or changed file of the inbox, once."""
-    from pairflow.flows.runtime.server import prefect_server
-    from pairflow.nightly.runs import recording_failure
-    from pairflow.scoring.manifests import RunManifest
+    from pairflow.nightly.runs import FailedFilesError
     from pairflow.storage.folders import Folder
+    from pairflow.tasks.nightly import has_nothing_new, run_idle_night
 
     workspace = open_workspace(context)
     # As typed, a path starts at the current folder rather than at the workspace.
     inbox, output = (given and Folder.at(given).location for given in (inbox, output))
+    # A Prefect server of the user's own hears of every run.
+    if (
+        rescore
+        or os.environ.get("PREFECT_API_URL")
+        or not has_nothing_new(workspace, inbox, output)
+    ):
+        run = _run_flow(workspace, inbox, output, model, rescore)
+    else:
+        run = run_idle_night(workspace, inbox, output, model)
+    _show(run, as_json)
+    if run.failures:
+        raise FailedFilesError(run)
+
+
+def _run_flow(
+    workspace: Workspace, inbox: str | None, output: str | None, model: str | None, rescore: bool
+) -> RunManifest:
+    from pairflow.flows.runtime.server import prefect_server
+    from pairflow.nightly.runs import FailedFilesError, recording_failure
+    from pairflow.scoring.manifests import RunManifest
+
     with ExitStack() as stack:
         with recording_failure(workspace, inbox, output, RunManifest()):
             stack.enter_context(prefect_server(workspace))
-        from pairflow.flows.nightly import FailedFilesError, nightly_flow
+        from pairflow.flows.nightly import nightly_flow
 
         try:
-            _show(nightly_flow(str(workspace.folder), inbox, output, model, rescore), as_json)
+            return nightly_flow(str(workspace.folder), inbox, output, model, rescore)
         except FailedFilesError as error:
-            _show(error.summary, as_json)
-            raise
+            return error.summary
 
 
 def _show(run: RunManifest, as_json: bool) -> None:

@@ -45,7 +45,7 @@ class PairScorer(ShardScorer):
             batches = (copy.note_fault(columns.keeping(rows, keep)) for rows in opened)
             if len(first := list(islice(batches, 2))) != 1:
                 with self.model_turn:
-                    self._write(copy, self._score_rows(chain(first, batches)))
+                    self._write(copy, self.score_rows(chain(first, batches)))
             copy.manifest.passed_over = [*opened.passed_over, *columns.lacking(opened.kept, keep)]
             return first[0] if len(first) == 1 else None
         return None
@@ -53,7 +53,7 @@ class PairScorer(ShardScorer):
     def _score_together(self, files: list[tuple[Copy, pd.DataFrame]]) -> Iterator[Copy]:
         joined = pd.concat([rows for _, rows in files], ignore_index=True)
         with self.model_turn:
-            tables, observations = zip(*self._score_rows([joined]), strict=True)
+            tables, observations = zip(*self.score_rows([joined]), strict=True)
         table, observed = pd.concat(tables), np.concatenate(observations)
         start = 0
         for copy, rows in files:
@@ -62,7 +62,7 @@ class PairScorer(ShardScorer):
             start = part.stop
             yield copy
 
-    def _score_rows(self, batches: Iterable[pd.DataFrame]) -> Iterator[Batch]:
+    def score_rows(self, batches: Iterable[pd.DataFrame]) -> Iterator[Batch]:
         for scored in self.scorer.score_batches(batches, self.run.threads):
             levels = self.scorer.task.levels(scored.scores)
             seen = self.reference.observe(scored.pairs, levels, self.scorer.threshold)

@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
-from pairflow.errors import PairflowError, describe_unexpected, disk_errors, missing_libraries
+from pairflow.errors import (
+    InputError,
+    PairflowError,
+    describe_unexpected,
+    disk_errors,
+    missing_libraries,
+)
 from pairflow.nightly.inbox import Places
 from pairflow.notify import notify
+from pairflow.progress import say
 from pairflow.registry.history import now
 from pairflow.scoring.manifests import LAST_RUN, RunManifest, last_run, list_runs, printable
 from pairflow.storage.folders import Folder
+from pairflow.storage.lease import LeaseLostError
 from pairflow.workspace import Workspace
 
 UNFINISHED = "The run was killed, unless it is still under way. The next one does the rest."
@@ -20,6 +28,23 @@ _RUNS_LOOKED_BACK = 5  # an output can take the runs of several inboxes
 
 class UnexpectedError(PairflowError):
     """Trying again soon would not help."""
+
+
+class FailedFilesError(PairflowError):
+    """The run finished, but some inputs have no scores."""
+
+    def __init__(self, summary: RunManifest) -> None:
+        self.summary = summary
+        super().__init__(describe_failures(summary))
+
+
+def worth_retrying(error: object) -> bool:
+    """Says so, if it is."""
+    lasting = InputError | LeaseLostError | UnexpectedError
+    if not isinstance(error, PairflowError) or isinstance(error, lasting):
+        return False
+    say(f"warning: {error}")
+    return True
 
 
 @contextmanager

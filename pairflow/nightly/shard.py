@@ -33,7 +33,7 @@ from pairflow.storage.folders import Entry
 from pairflow.storage.lease import Lease
 
 _SHARD_FILES = 200
-_SHARD_BYTES = 16 << 20
+SHARD_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Outcome:
     """Why each of these inputs is left for the next run, with no manifest."""
 
 
-def find_pending(survey: Survey, rescore_with: Record | None) -> list[Pending]:
+def find_pending(survey: Survey, rescore_with: Record | None = None) -> list[Pending]:
     """The new and changed files, in an output that has been aligned.
 
     Given a run's record, also the files that failed, or that had another model or FAQ.
@@ -91,7 +91,7 @@ def into_shards(files: list[Pending], workers: int) -> list[list[Pending]]:
     shards: list[list[Pending]] = []
     size = 0
     for file in files:
-        if not shards or len(shards[-1]) == most_files or size + file.entry.size > _SHARD_BYTES:
+        if not shards or len(shards[-1]) == most_files or size + file.entry.size > SHARD_BYTES:
             shards.append([])
             size = 0
         shards[-1].append(file)
