@@ -56,6 +56,7 @@ stages:
     deps:
       - artifacts/fingerprints/train.json
       - artifacts/split/sources.json
+      - artifacts/augment
       - artifacts/tokenize
       - artifacts/embed
       - artifacts/featurize

@@ -58,6 +58,8 @@ split:
 augment:
   # Made-up pairs, such as a question and its negation, for `match`. Null: scaled to the data.
   contrasts: null
+  # New wordings for each question, from a model trained on the matches. For match and faq.
+  paraphrases: 0
   # Add each pair with its questions swapped.
   swap: false
   # The share of pairs to add again with one question's words in random order.
@@ -82,10 +84,14 @@ embed:
   algorithm: "skipgram"
   # How many tokens on each side count as context.
   window: 5
-  # Passes over the text.
+  # The most passes over the text. It gets fewer if they would read over 5 million tokens.
   epochs: 5
   # Rarer tokens get no vector of their own.
   min_count: 2
+  # Also make word vectors that are composed with their characters, for `vectors: composed`.
+  composed: false
+  # Also make word vectors in which a rare word is a few common ones, for `vectors: sparse`.
+  sparse: false
   # More text to learn from: a file with one question a line.
   corpus: null
   # A word2vec or fastText file, text or binary, for candidates with `vectors: pretrained`.
@@ -117,6 +123,8 @@ train:
     cascade: {}
   # Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`.
   grid: []
+  # The bundle of an earlier model to start from. `--from` copies one and sets this.
+  parent: null
   # The validation metric that picks the champion. Null: f1, pearson, accuracy or map.
   select_by: null
   # Cross-validate on the training pairs too. Null: 3 if validation pairs are few. 0: never.

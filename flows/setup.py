@@ -13,13 +13,14 @@ from urllib.parse import unquote, urlsplit
 import pandas as pd
 from ruamel.yaml import YAML
 
+from pairflow.bundles.manifest import Manifest
 from pairflow.data.faq import faq_frame, read_faq
 from pairflow.data.given import frame_table, labelled_frame, location_of
 from pairflow.data.labels import LabelKind
 from pairflow.data.reader import open_pairs
 from pairflow.errors import InputError, disk_errors
 from pairflow.flows.pipeline import prepare_workspace, reproduce
-from pairflow.flows.presets import preset_named
+from pairflow.flows.presets import Sections, preset_named
 from pairflow.models.candidates import plan_candidates
 from pairflow.pair_tasks.catalog import task_named
 from pairflow.progress import say
@@ -28,6 +29,7 @@ from pairflow.settings.reading import ReadSettings
 from pairflow.settings.schema import Settings
 from pairflow.storage.files import atomic_write, download, is_remote
 from pairflow.storage.folders import Folder
+from pairflow.tasks.parent import find_parent, keep_parent
 from pairflow.tasks.stages import split_names
 from pairflow.tasks.stages.split_faq import count_further_wordings, require_wordings
 from pairflow.workspace import PARAMS_FILE, Workspace, expand_home
@@ -50,6 +52,7 @@ def init_workspace(
     preset: str = "standard",
     read: Mapping[str, object] | ReadSettings | None = None,
     candidates: Mapping[str, Mapping[str, Any]] | None = None,
+    parent: str | int | Path | None = None,
 ) -> Workspace:
     """Writes params.yaml and dvc.yaml, once the files have been seen to open."""
     folder = expand_home(folder).resolve()
@@ -62,6 +65,7 @@ def init_workspace(
     if data is None and faq is None:
         raise InputError("Give labelled pairs (--data FILE), an FAQ (--faq FILE), or both.")
     preset_named(preset)  # a wrong name is refused before any download
+    earlier = None if parent is None else find_parent(parent, Path())
     kind, columns = task_named(task or "match").label_kind, dict(faq_columns or {})
     reading = read if isinstance(read, ReadSettings) else ReadSettings().with_options(read or {})
     given = {"train": data, "valid": valid, "test": test, "faq": faq}
@@ -71,7 +75,14 @@ def init_workspace(
         part: _keep(source, part, folder, reading, None if _is_sheet(part, task) else kind)
         for part, source in sources.items()
     }
-    sections = {"train": {"candidates": candidates}} if candidates else preset_named(preset, task)
+    sections: Sections = (
+        {"train": {"candidates": candidates}} if candidates else preset_named(preset, task)
+    )
+    if earlier:
+        sections["train"] |= {"parent": keep_parent(earlier, folder)}
+        # Other tasks' scores have a form that follows from the labels.
+        if not candidates and Manifest.verify(earlier).task["name"] == task in ("match", "rank"):
+            sections["train"]["candidates"] |= {"parent": {}}
     document = {"task": task, "data": kept | columns, "read": reading.model_dump(), **sections}
     settings = validate_settings(document, "init")
     plan_candidates(settings)
@@ -88,6 +99,7 @@ def train_workspace(
     task: str | None,
     preset: str | None,
     candidates: Any,
+    parent: Any,
     keywords: Mapping[str, object],
 ) -> Path:
     """In a workspace that exists, what is given replaces what params.yaml says."""
@@ -116,6 +128,7 @@ def train_workspace(
             preset="standard" if preset is None else preset,
             read=ReadSettings().with_keywords(read),
             candidates=defined,
+            parent=parent,
         )
     else:
         settings, params = Workspace(folder).settings, YAML().load(path)
@@ -144,8 +157,17 @@ def train_workspace(
         plan_candidates(validate_settings(params, "train"), list(chosen))
         with atomic_write(str(path)) as written:
             YAML().dump(params, written)
+        if parent is not None:
+            start_from(folder, parent)
     reproduce(Workspace(folder), chosen)
     return folder
+
+
+def start_from(folder: Path, ref: str | int | Path) -> None:
+    params = YAML().load(folder / PARAMS_FILE)
+    params.setdefault("train", {})["parent"] = keep_parent(find_parent(ref, folder), folder)
+    with atomic_write(str(folder / PARAMS_FILE)) as written:
+        YAML().dump(params, written)
 
 
 def write_workspace_files(folder: Path, settings: Settings) -> None:

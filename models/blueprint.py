@@ -73,4 +73,6 @@ def _starting_vectors(job: Job[TextOptions], style: str, generator: np.random.Ge
         centred = given.matrix - given.matrix.mean(axis=0)
         rows = FIRST_TOKEN + vocabulary.rows(given.vocabulary.tokens)
         matrix[rows] = centred / max(centred.std(), 1e-6)
+    if size := job.candidate.vector_size:
+        matrix = matrix @ np.linalg.svd(matrix, full_matrices=False).Vh[:size].T
     return Vectors(vocabulary, matrix * np.float32(_SPREAD))

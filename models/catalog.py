@@ -98,6 +98,12 @@ ARCHITECTURES = {
         _BY_DISTANCE | {"width": 128, "learning_rate": 0.01, "dropout": 0.25},
         _UNWEIGHTED | {"overlap_flags": False},
     ),
+    "skip_thought": Architecture(
+        "pairflow.models.architectures.skip_thought:SkipThought",
+        family.SkipThoughtOptions,
+        _BY_DISTANCE | {"learning_rate": 4e-3},
+        _UNWEIGHTED | {"overlap_flags": False, "adversarial": 0.0, "from_parent": False},
+    ),
     "tuned_encoder": Architecture(
         "pairflow.models.pretrained.tuned_encoder:TunedEncoder",
         family.TunedEncoderOptions,
@@ -112,6 +118,9 @@ ARCHITECTURES = {
     ),
     "untrained_encoder": Architecture(
         "pairflow.models.pretrained.untrained:measure_encoder", family.UntrainedOptions
+    ),
+    "parent": Architecture(
+        "pairflow.models.training.warm_start:borrow_parent", family.ParentOptions
     ),
     "ensemble": Architecture("pairflow.models.training.blending:blend", family.EnsembleOptions),
     "student": Architecture(

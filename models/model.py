@@ -49,6 +49,19 @@ class Examples:
 
 
 @dataclass(frozen=True)
+class Parent:
+    """The earlier model that a workspace starts from."""
+
+    whole: Model
+    """As it scores."""
+    task: Task
+    parts: list[Model]
+    """The models that it consists of."""
+    effort: float
+    """The share of the usual training that is left to do: less, the more pairs it has seen."""
+
+
+@dataclass(frozen=True)
 class Job[Options: Candidate = Any]:
     candidate: Options
     task: Task
@@ -65,6 +78,7 @@ class Job[Options: Candidate = Any]:
     say: Callable[[str], None]
     labelled: int
     """How many of the user's own pairs there are to train on. They come first."""
+    parent: Parent | None = None
     is_kept: bool = True
     """A model that only scores one fold of a cross-validation is not exported."""
 

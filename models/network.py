@@ -14,6 +14,7 @@ from pairflow.models.model import Examples, Job, Model
 from pairflow.models.options import USUAL_BATCH_SIZE, Candidate, GradientOptions
 from pairflow.models.stored.batches import Batcher, Encoding
 from pairflow.models.stored.network import ExportedNetwork
+from pairflow.models.stored.token_batches import TokenEncoding
 from pairflow.models.training.export import export_graph, run
 from pairflow.pair_tasks.task import Task
 from pairflow.text.lexicon import LexiconIndex
@@ -75,7 +76,8 @@ class Network(nn.Module):
             return by_length(of_rows, batcher.lengths)
 
     def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
-        return ExportedNetwork(export_graph(self, batches), encoding)
+        is_small = isinstance(encoding, TokenEncoding)
+        return ExportedNetwork(export_graph(self, batches, trainable=is_small), encoding)
 
     def rate_share(self, parameter: str) -> float:
         """A parameter's learning rate, as a multiple of the candidate's."""

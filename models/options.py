@@ -73,6 +73,11 @@ class LexicalOptions(Candidate):
     """What the model reads."""
 
 
+class ParentOptions(Candidate):
+    def conflict(self, settings: Settings) -> str | None:
+        return None if settings.train.parent else "there is no train.parent. Remove the candidate."
+
+
 class DerivedOptions(Candidate):
     """Of a model that is made from the candidates of earlier rounds."""
 
@@ -194,26 +199,34 @@ class NetworkOptions(GradientOptions):
 class TextOptions(NetworkOptions):
     tokens: Tokens = "char"
     """What the model reads."""
-    vectors: Literal["word2vec", "fasttext", "pretrained", "random"] = Field(
+    vectors: Literal["word2vec", "fasttext", "composed", "sparse", "pretrained", "random"] = Field(
         default_factory=lambda given: "fasttext" if given.get("tokens") == "word" else "word2vec"
     )
-    """Where token vectors start: word2vec, or fasttext for words; or pretrained, or random."""
+    """Start from word2vec, pretrained or random; for words also fasttext, composed or sparse."""
     lexicon: bool = True
     """Add the lexicon's vectors to each token's, if embed.encoder names an encoder."""
+    from_parent: bool = True
+    """Start from the weights of train.parent, if it holds a network of this shape."""
     freeze_vectors: bool = False
     """Keep the vectors as they start."""
     stand_ins: int = Field(default=0, ge=0, le=100_000)
     """Random vectors that unknown tokens share out by their hash. 0: one vector for them all."""
     overlap_flags: bool = True
     """Mark each token that also occurs in the other question."""
+    closest_meaning: bool = True
+    """With a lexicon, also mark how close the other question's closest token is in meaning."""
+    vector_size: int | None = Field(default=None, ge=2)
+    """Keep only this many of the vectors' most telling dimensions. Null: all."""
     adversarial: float = Field(default=0.0, ge=0)
     """Also learn from each batch with the token vectors moved this far for the worse."""
 
     def conflict(self, settings: Settings) -> str | None:
         if self.vectors == "pretrained" and not settings.embed.pretrained:
             return "`vectors: pretrained` needs a file. Name one in embed.pretrained."
-        if self.vectors == "fasttext" and self.tokens != "word":
-            return "fastText vectors are learned for words only. Add `tokens: word`."
+        if self.vectors in ("fasttext", "composed", "sparse") and self.tokens != "word":
+            return f"{self.vectors} vectors are learned for words only. Add `tokens: word`."
+        if self.vectors in ("composed", "sparse") and not getattr(settings.embed, self.vectors):
+            return f"`vectors: {self.vectors}` needs `{self.vectors}: true` under embed."
         return super().conflict(settings)
 
 
@@ -226,6 +239,10 @@ class CosineOptions(Candidate):
 
 class SmallEncoderOptions(CosineOptions, TextOptions):
     alias = "fast"
+
+
+class SkipThoughtOptions(CosineOptions, TextOptions):
+    pass
 
 
 class TunedEncoderOptions(CosineOptions, PretrainedOptions):
@@ -248,7 +265,7 @@ class StackedOptions(PoolingOptions):
 
 
 class EncoderOptions(PoolingOptions):
-    encoder: Literal["cnn", "bilstm", "both"] = "bilstm"
+    encoder: Literal["cnn", "bilstm", "both", "memory"] = "bilstm"
     """What gives tokens their context."""
 
 
@@ -266,3 +283,5 @@ class StudentOptions(TextOptions, DerivedOptions):
 
     mined_pairs: int | None = Field(default=None, ge=0)
     """Unlabelled pairs that the teacher scores for a student. Null: scaled to the data."""
+    lean: bool | None = None
+    """Narrower, and twice as fast. Null: from 20,000 labelled pairs, where that costs nothing."""

@@ -40,14 +40,15 @@ def train(
     candidates: Sequence[str] | Mapping[str, Mapping[str, Any]] | None = None,
     *,
     faq: Any = None,
+    parent: Model | str | int | Path | None = None,
     **read: object,
 ) -> Model:
     """Learns from a DataFrame, a list of (text, text, label) or a file, and returns the champion.
 
     `faq` gives an FAQ to learn from, in place of those pairs or beside them. The workspace is made
     if it is new, by default for the task match or faq, with the preset standard.
-    `candidates` names those to train, or maps new names to their options. Other keywords, such
-    as `positive_label`, say how to read the data.
+    `candidates` names those to train, or maps new names to their options. `parent` is an earlier
+    model to start from. Other keywords, such as `positive_label`, say how to read the data.
     """
     from pairflow.errors import missing_libraries
     from pairflow.process import environment
@@ -55,7 +56,8 @@ def train(
     with missing_libraries():
         from pairflow.flows.setup import train_workspace
 
-        folder = train_workspace(data, faq, workspace, task, preset, candidates, read)
+        earlier = getattr(parent, "folder", parent)
+        folder = train_workspace(data, faq, workspace, task, preset, candidates, earlier, read)
     # LightGBM imports scikit-learn, which would leave these two behind.
     openmp = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
     with environment(**{name: os.environ.get(name, value) for name, value in openmp.items()}):

@@ -13,6 +13,7 @@ class Artifacts:
         self.sources = self.split / "sources.json"
         self.ledgers = folder / "ledger"
         self.augmented = folder / "augment" / "train.parquet"
+        self.paraphrases = folder / "augment" / "paraphrases.parquet"
         self.tokenized = folder / "tokenize"
         self.tokenizer = self.tokenized / "tokenizer.json"
         self.task = self.tokenized / "task.json"

@@ -16,7 +16,7 @@ PARAMS_FILE = "params.yaml"
 # All that pairflow writes, but for the figures that DVC compares between commits.
 _KEPT_OUT_OF_GIT = """
     /.dvc/cache/ /.dvc/config.local /.dvc/tmp/ /.pairflow/ /artifacts/ /registry/
-    /data/train-* /data/valid-* /data/test-* /data/faq-* /inbox/ /reviews/ /scores/
+    /data/train-* /data/valid-* /data/test-* /data/faq-* /data/parent-* /inbox/ /reviews/ /scores/
     /reports/* !/reports/metrics.json !/reports/split.json !/reports/embed.json !/reports/plots/
 """
 
@@ -60,6 +60,18 @@ class Workspace:
 
     def locate_model(self, name: str) -> str:
         return str(self.model_folder(name) or name)
+
+    @property
+    def parent(self) -> Path | None:
+        """The bundle of the earlier model that training starts from."""
+        if not (name := self.settings.train.parent):
+            return None
+        if not (folder := self.model_folder(name)):
+            raise InputError(
+                f"params.yaml, train.parent: there is no folder {name}. Restore it, name the "
+                "model again with `pairflow train --from REF`, or set train.parent to null."
+            )
+        return folder
 
     def keep_text_out_of_git(self) -> None:
         """Adds the rules that the workspace's .gitignore lacks."""

@@ -44,6 +44,13 @@ def read_pairs(artifacts: Artifacts, part: str, *, augmented: bool = True) -> Te
     return pairs if augmented else pairs.take(np.flatnonzero(~table["augmented"]))
 
 
+def read_paraphrases(artifacts: Artifacts) -> pd.DataFrame:
+    """Each new `wording`, the `question` that it rewords, and a `partner` of that question."""
+    if artifacts.paraphrases.exists():
+        return pd.read_parquet(artifacts.paraphrases)
+    return pd.DataFrame(columns=["wording"])
+
+
 def held_out_texts(artifacts: Artifacts) -> np.ndarray:
     """The hashes of the texts that training has not seen, and must not: no standard question."""
 

@@ -31,12 +31,15 @@ from pairflow.tasks.training.candidate import run_candidate
 from pairflow.text.sequences import hash_texts
 
 SMALL = {"width": 16, "epochs": 4, "batch_size": 32, "learning_rate": 0.01, "trees": 40}
-VARIANTS = {name: (name, {}) for name in ARCHITECTURES} | {
+VARIANTS = {name: (name, {}) for name in ARCHITECTURES if name != "parent"} | {
     "k_max": ("dual_cnn", {"pooling": "k_max", "matching": "multiply", "tokens": "pinyin"}),
     "chunk_max": ("mix", {"pooling": "chunk_max", "encoder": "both", "class_weights": "fixed"}),
     "residual": ("shortcut_stacked", {"shortcuts": "residual", "class_weights": "boosted"}),
     "combined": ("esim", {"tokens": "char+pinyin", "encoder": "cnn", "vectors": "random"}),
     "frozen": ("dual_cnn", {"tokens": "word", "vectors": "fasttext", "freeze_vectors": True}),
+    "memory": ("mix", {"tokens": "word", "vectors": "composed", "encoder": "memory"}),
+    "lean": ("student", {"lean": True}),
+    "sparse": ("dual_cnn", {"tokens": "word", "vectors": "sparse"}),
     "pretrained": ("dual_bilstm", {"tokens": "word", "vectors": "pretrained"}),
 }
 TEACHERS = ["boosted_trees", "dual_cnn"]
@@ -82,7 +85,8 @@ def prepare(folder, test_seed=2):
     init_workspace(folder, *(str(folder / f"{part}.csv") for part in parts))
     edit_params(
         folder,
-        embed={"size": 16, "pretrained": "vectors.txt", "encoder": None},
+        embed={"size": 16, "pretrained": "vectors.txt", "encoder": None}
+        | {"composed": True, "sparse": True},
         augment={"shuffle_words": 0.1, "contrasts": 0},
         train={"folds": 0},
     )
@@ -157,6 +161,7 @@ def scores(scorer, pairs):
 
 def test_it_learns_a_rule_that_holds_for_new_questions(result):
     only_a_line_is_fitted = {"bm25": 0.6, "tfidf": 0.6, "untrained_encoder": 0.6, "echo_state": 0.8}
+    only_a_line_is_fitted["skip_thought"] = 0.65  # it never sees a mismatch
     assert result.test["auc"] > only_a_line_is_fitted.get(result.name, 0.9)
 
 

@@ -171,7 +171,7 @@ def test_a_student_finds_by_meaning_what_shares_no_spelling(tmp_path):
     table = pd.DataFrame(rows, columns=["text_a", "text_b", "label"])
     valid = write_pairs(tmp_path / "1.csv", table[:100])
     train = write_pairs(tmp_path / "0.csv", table[100:])
-    student = {"width": 16, "mined_pairs": 2000}
+    student = {"width": 16, "mined_pairs": 2000, "batch_size": 32}
     init_workspace(tmp_path, train, valid, candidates=SMALL | {"student": student})
     edit_params(tmp_path, train={"folds": 0}, augment={"contrasts": 0})
     train_here(prepare_data(tmp_path))

@@ -176,7 +176,7 @@ def fingerprinted(tmp_path):
     ("file", "addition", "stages"),
     [
         ("models/architectures/esim.py", "Esim.width = 1", {"train"}),
-        ("models/layers/encoders.py", "print()", {"train"}),
+        ("models/layers/encoders.py", "print()", {"augment", "train"}),
         ("features/surface.py", "print()", {"featurize", "train"}),
         ("text/embedding.py", "learn_vectors = None", {"embed"}),
         ("text/embedding.py", "def unused(): pass", set()),

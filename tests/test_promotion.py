@@ -45,7 +45,7 @@ def variant(workspace, ref, name, *, backwards=False, trained_on=None):
     if backwards:
         manifest.calibration |= {"slope": -manifest.calibration["slope"], "threshold": 0.6}
     if trained_on:
-        save_trained_pairs(trained_on, bundle)
+        save_trained_pairs(trained_on, bundle, None)
     manifest.seal(bundle)
     scores = np.load(workspace.artifacts.scores(original, "valid"))
     if backwards:

@@ -16,8 +16,11 @@ from pairflow.models.options import StudentOptions
 from pairflow.tasks.parts import read_pairs
 from pairflow.tasks.stages import embed
 from pairflow.tasks.training.distil import distillation_set
+from pairflow.text.composed import compose_with_characters
+from pairflow.text.sequences import Sequences
+from pairflow.text.sparse_codes import from_sparse_codes
 from pairflow.text.vector_files import read_pretrained
-from pairflow.text.vectors import Vectors
+from pairflow.text.vectors import Vectors, Vocabulary
 from pairflow.workspace import Workspace
 
 WORDS = ["怎么", "退款", "發票", "VIP"]
@@ -110,3 +113,19 @@ def test_held_out_questions_in_the_corpus_reach_neither_vectors_nor_student(rele
     real = [*read_pairs(workspace.artifacts, "train", augmented=False).texts.texts, *log[-2:]]
     assert taught[: len(real)] == real  # made-up ones follow
     assert not any("魑魅" in text for text in taught)
+
+
+def test_a_rare_word_is_composed_from_what_its_characters_mean_in_others():
+    known = Vectors(Vocabulary(["退款", "退货", "发票", "票据"]), np.repeat(np.eye(2), 2, axis=0))
+    sentences = Sequences.from_tokens([[*known.vocabulary.tokens, "退钱", "票根"]])
+    vectors = compose_with_characters(known, sentences).matrix
+    assert vectors[4] @ vectors[0] > 0.9 > 0 > vectors[4] @ vectors[2]
+    assert vectors[5] @ vectors[2] > 0.9
+
+
+def test_sparse_codes_keep_common_words_and_come_close_to_rare_ones():
+    matrix = np.random.default_rng(0).normal(size=(400, 24))
+    matrix -= matrix.mean(axis=0)
+    coded = from_sparse_codes(Vectors(Vocabulary([*map(str, range(400))]), matrix)).matrix
+    errors = np.linalg.norm(coded - matrix, axis=1) / np.linalg.norm(matrix, axis=1)
+    assert errors[:100].max() < 1e-6 < errors[100:].min() and errors.max() < 0.5

@@ -21,7 +21,7 @@ CANDIDATES = {
     "esim": TINY,
     "boosted_trees": {"trees": 60},
     "ensemble": {},
-    "student": TINY | {"mined_pairs": 500},
+    "student": TINY | {"mined_pairs": 500, "batch_size": 32},
 }
 
 

@@ -4,23 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pairflow.graph import Batch
 from pairflow.models.blueprint import Blueprint
 from pairflow.models.layers.encoders import Convolutions
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.pooling import masked_max, masked_mean
-from pairflow.models.model import Job, Model
+from pairflow.models.model import Job
 from pairflow.models.options import Candidate
-from pairflow.models.stored.batches import Encoding
-from pairflow.models.stored.cosine import TokenCosine
-from pairflow.models.stored.token_batches import TokenEncoding
-from pairflow.models.training.contrastive import Contrastive
-from pairflow.models.training.export import export_graph
+from pairflow.models.training.contrastive import SmallContrastive
 
 _PAIRS_TO_SEE = 100_000
 
 
-class SmallEncoder(Contrastive):
+class SmallEncoder(SmallContrastive):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         width = blueprint.options.width
@@ -42,7 +37,3 @@ class SmallEncoder(Contrastive):
         return nn.functional.normalize(
             torch.cat([plain, self.project(masked_max(states, mask))], 1)
         )
-
-    def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
-        assert isinstance(encoding, TokenEncoding)
-        return TokenCosine(export_graph(self, batches), encoding)

@@ -7,7 +7,13 @@ from pairflow.models.layers.encoders import Convolutions
 from pairflow.models.layers.inputs import TokenEmbedding
 from pairflow.models.layers.matching import Alignment, Classifier, Matching
 from pairflow.models.layers.pooling import masked_max
+from pairflow.models.model import Job
 from pairflow.models.network import Network
+from pairflow.models.options import Candidate, StudentOptions
+
+# With fewer, the student needs all that the lexicon knows.
+_PAIRS_FOR_A_LEAN_ONE = 20_000
+_LEAN_SHARE = 0.75
 
 
 class Student(Network):
@@ -20,6 +26,20 @@ class Student(Network):
         self.compose = Convolutions(width, width)
         self.match = Matching(blueprint, width)
         self.classify = Classifier(blueprint, self.match.size, 2 * width)
+
+    @classmethod
+    def settle(cls, job: Job) -> Candidate:
+        options = super().settle(job).where_null(lean=job.labelled >= _PAIRS_FOR_A_LEAN_ONE)
+        assert isinstance(options, StudentOptions)
+        if not options.lean:
+            return options
+        width = 2 * round(_LEAN_SHARE * options.width / 2)
+        changes = {
+            "width": width,
+            "closest_meaning": False,
+            "learning_rate": 2 * options.learning_rate,
+        }
+        return options.with_values(changes).where_null(vector_size=width)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
         embedded, mask = self.embed(tokens, overlap)

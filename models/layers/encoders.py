@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from pairflow.models.layers.pooling import masked_softmax
+
 
 class Convolutions(nn.Module):
     """A batch is read as one picture, a row for each text. `Conv1d` would take them one by one."""
@@ -68,6 +70,29 @@ def _reverse(states: Tensor, mask: Tensor) -> Tensor:
     return flat.reshape(count, length, size)
 
 
+class RecurrentMemory(nn.Module):
+    """A BiLSTM whose states attend to the tokens just read, through a gate (Tran et al., 2016)."""
+
+    reach = 8
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.read = BiLstm(inputs, size)
+        self.keys, self.values = nn.Linear(inputs, size), nn.Linear(inputs, size)
+        self.by_distance = nn.Parameter(torch.zeros(self.reach))
+        self.gate = nn.Linear(2 * size, size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        hidden, steps = self.read(states, mask), torch.arange(states.shape[1], device=mask.device)
+        distances = steps[:, None] - steps  # [L, L]
+        held = distances.clamp(0, self.reach - 1)
+        affinity = hidden @ self.keys(states).transpose(1, 2) + self.by_distance[held]
+        recalled = masked_softmax(affinity, (distances == held).float(), 2) @ self.values(states)
+        share = self.gate(torch.cat([hidden, recalled], dim=2)).sigmoid()
+        return (hidden + share * (recalled.tanh() - hidden)) * mask
+
+
 class SideBySide(nn.Module):
     def __init__(self, *encoders: Convolutions | BiLstm) -> None:
         super().__init__()
@@ -78,10 +103,12 @@ class SideBySide(nn.Module):
         return torch.cat([encoder(states, mask) for encoder in self.encoders], dim=2)
 
 
-Encoder = Convolutions | BiLstm | SideBySide
+Encoder = Convolutions | BiLstm | RecurrentMemory | SideBySide
 
 
 def build_encoder(kind: str, inputs: int, size: int, windows: tuple[int, ...] = (3,)) -> Encoder:
+    if kind == "memory":
+        return RecurrentMemory(inputs, size)
     if kind == "both":
         return SideBySide(Convolutions(inputs, size, windows), BiLstm(inputs, size))
     return Convolutions(inputs, size, windows) if kind == "cnn" else BiLstm(inputs, size)

@@ -22,13 +22,16 @@ class Batcher(ABC):
         """Training gives a generator, with which a batch may be varied."""
 
     def training_order(self, batch_size: int, generator: np.random.Generator) -> list[np.ndarray]:
-        """Shuffled batches, each of like length so that little of it is padding."""
-        jittered = self.lengths * generator.uniform(
-            1 - self.jitter, 1 + self.jitter, len(self.lengths)
-        )
-        order = np.argsort(jittered)
-        starts = generator.permutation(np.arange(0, len(order), batch_size))
-        return [order[start : start + batch_size] for start in starts]
+        return order_for_training(self.lengths, self.jitter, batch_size, generator)
+
+
+def order_for_training(
+    lengths: np.ndarray, jitter: float, batch_size: int, generator: np.random.Generator
+) -> list[np.ndarray]:
+    """Shuffled batches, each of like length so that little of it is padding."""
+    order = np.argsort(lengths * generator.uniform(1 - jitter, 1 + jitter, len(lengths)))
+    starts = generator.permutation(np.arange(0, len(order), batch_size))
+    return [order[start : start + batch_size] for start in starts]
 
 
 class Apart(Batcher):

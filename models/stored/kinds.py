@@ -7,14 +7,18 @@ import json
 import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from pairflow.features.inputs import Inputs
 from pairflow.models.model import Model
 
+if TYPE_CHECKING:
+    from pairflow.features.featurizer import Featurizer
+
 _KINDS = {
+    "borrowed": "pairflow.models.stored.borrowed:Borrowed",
     "network": "pairflow.models.stored.network:ExportedNetwork",
     "trees": "pairflow.models.stored.trees:Trees",
     "lexical": "pairflow.models.stored.lexical:Lexical",
@@ -35,6 +39,15 @@ def save_model(model: Model, folder: Path) -> None:
 def load_model(folder: Path) -> Model:
     kind = json.loads((folder / "model.json").read_bytes())["kind"]
     return pkgutil.resolve_name(_KINDS[kind]).load(folder)
+
+
+def load_tables(model: Model, folder: Path) -> Featurizer | None:
+    """The feature tables, if the model has any use for them."""
+    if not model.uses_features:
+        return None
+    from pairflow.features.featurizer import Featurizer
+
+    return Featurizer.load(folder)
 
 
 @dataclass(frozen=True)

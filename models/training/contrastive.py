@@ -5,10 +5,13 @@ import torch
 from torch import Tensor
 
 from pairflow.features.inputs import Inputs
-from pairflow.models.model import Examples, Job
+from pairflow.graph import Batch
+from pairflow.models.model import Examples, Job, Model
 from pairflow.models.network import Network
-from pairflow.models.stored.batches import Apart, Batcher
-from pairflow.models.stored.cosine import cosine_logits
+from pairflow.models.stored.batches import Apart, Batcher, Encoding
+from pairflow.models.stored.cosine import TokenCosine, cosine_logits
+from pairflow.models.stored.token_batches import TokenEncoding
+from pairflow.models.training.export import export_graph
 from pairflow.pair_tasks.task import Task
 from pairflow.splitting.groups import connect
 
@@ -60,3 +63,11 @@ class Contrastive(Network):
         kept = torch.rand(tokens.shape[:2], device=tokens.device) >= _DROPPED_TOKENS
         kept[:, 0] = True
         return tokens * kept.view(*kept.shape, *[1] * (tokens.ndim - 2))
+
+
+class SmallContrastive(Contrastive):
+    """Over pairflow's own tokens."""
+
+    def export(self, encoding: Encoding, batches: list[Batch]) -> Model:
+        assert isinstance(encoding, TokenEncoding)
+        return TokenCosine(export_graph(self, batches, trainable=True), encoding)

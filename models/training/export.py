@@ -22,8 +22,13 @@ def run(module: torch.nn.Module, batch: Batch) -> torch.Tensor:
 
 
 @torch.no_grad()
-def export_graph(module: torch.nn.Module, batches: Sequence[Batch]) -> Graph:
-    """Traced on the first batch. The others, of other shapes, show what tracing missed."""
+def export_graph(
+    module: torch.nn.Module, batches: Sequence[Batch], *, trainable: bool = False
+) -> Graph:
+    """Traced on the first batch. The others, of other shapes, show what tracing missed.
+
+    A `trainable` graph holds each weight as the module does, under its name.
+    """
     names = list(inspect.signature(module.cpu().eval().forward).parameters)
     axes = {
         name: {0: name} if name in ("features", "vectors") else {0: "rows", 1: "length"}
@@ -40,6 +45,7 @@ def export_graph(module: torch.nn.Module, batches: Sequence[Batch]) -> Graph:
             output_names=["outputs"],
             dynamic_axes=axes | {"outputs": {0: "results"}},
             opset_version=17,
+            do_constant_folding=not trainable,
             dynamo=False,
         )
     graph = Graph(content.getvalue())

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -29,9 +29,12 @@ from pairflow.models.training.export import run, sample_rows
 from pairflow.models.training.optimiser import Optimiser
 from pairflow.models.training.pretraining import pretrain
 from pairflow.models.training.quantise import quantise_if_harmless
+from pairflow.models.training.warm_start import inherit
 from pairflow.pair_tasks.task import Task
 
 _PAIRS_OF_NOISE = 2.5
+# The fewer the pairs, the harder the weights are drawn back to the parent's.
+_PAIRS_IN_THE_PRIOR = 5
 
 
 def train_network(kind: type[Network], job: Job[GradientOptions]) -> Model:
@@ -40,16 +43,26 @@ def train_network(kind: type[Network], job: Job[GradientOptions]) -> Model:
     torch.manual_seed(job.seed)
     device = choose_device(job.device)
     network, encoding = kind.build(job)
+    if heir := inherit(job, network, encoding):
+        (network, encoding), job = heir, _as_heir(job)
+        job.say("it starts from the parent's weights")
     train, valid = (
         encoding.batcher(examples.inputs, kind.input_names()) for examples in (job.train, job.valid)
     )
     train.jitter = max(train.jitter, kind.least_jitter)
     with quick_products():
-        _optimise(network.to(device), train, valid, job)
+        _optimise(network.to(device), train, valid, job, is_heir=bool(heir))
     if not job.is_kept:
         return cast(Model, _Unexported(network, encoding))
     model = network.export(encoding, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
     return quantise_if_harmless(model, job) if model.is_heavy else model
+
+
+def _as_heir(job: Job) -> Job:
+    assert job.parent
+    options, effort = job.candidate, job.parent.effort
+    changes = {"epochs": options.epochs * effort, "learning_rate": options.learning_rate * effort}
+    return replace(job, candidate=options.model_copy(update=changes))
 
 
 @dataclass(frozen=True)
@@ -61,13 +74,15 @@ class _Unexported:
         return self.network.predict(self.encoding.batcher(inputs, self.network.input_names()))
 
 
-def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[GradientOptions]) -> None:
+def _optimise(
+    network: Network, train: Batcher, valid: Batcher, job: Job[GradientOptions], *, is_heir: bool
+) -> None:
     """Leaves the network with the weights of its best epoch."""
     options, targets = job.candidate, job.train.targets.astype(np.float32)
     epochs, batch_size = options.epochs, options.batch_size
     assert epochs and batch_size
     steps = math.ceil(epochs * math.ceil(len(targets) / batch_size))
-    pretraining = options.pretraining if isinstance(options, EsimOptions) else 0
+    pretraining = options.pretraining if isinstance(options, EsimOptions) and not is_heir else 0
     adversarial = options.adversarial if isinstance(options, TextOptions) else 0
     early_steps = min(round(pretraining * steps), MOST_PRETRAINING_STEPS)
     generator = np.random.default_rng(job.seed)
@@ -78,7 +93,8 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[Gradien
     if early_steps:
         pretrain(network, train, batch_size, early_steps, generator, progress)
     shares = {parameter: network.rate_share(name) for name, parameter in network.named_parameters()}
-    optimiser = Optimiser(shares, options.learning_rate, steps)
+    prior = _PAIRS_IN_THE_PRIOR / (_PAIRS_IN_THE_PRIOR + len(targets)) if is_heir else 0
+    optimiser = Optimiser(shares, options.learning_rate, steps, prior)
     weights = ClassWeights(options, targets)
     best_quality, best_epoch, best_state = -np.inf, 0, {}
     questions = job.valid.inputs.pairs.a
@@ -90,7 +106,7 @@ def _optimise(network: Network, train: Batcher, valid: Batcher, job: Job[Gradien
             batch, wanted = train.batch(rows, generator), targets[rows]
             learn = partial(_add_gradients, network, job.task, batch, wanted, weights.of(wanted))
             losses.append(learn())
-            if adversarial and epoch > 1:  # the first epoch has nothing to overfit yet
+            if adversarial and (epoch > 1 or is_heir):  # the first epoch has nothing to overfit yet
                 with _vectors_made_worse(network, adversarial):
                     learn()
             optimiser.step()

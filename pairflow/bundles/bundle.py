@@ -23,7 +23,7 @@ from pairflow.features.inputs import Inputs
 from pairflow.metrics.calibration import Calibration
 from pairflow.models.model import Model
 from pairflow.models.stored.cosine import Encoder, TokenCosine
-from pairflow.models.stored.kinds import load_model, save_model
+from pairflow.models.stored.kinds import load_model, load_tables, save_model
 from pairflow.pair_tasks.catalog import load_task
 from pairflow.pair_tasks.task import Task
 from pairflow.process import map_in_order
@@ -118,12 +118,3 @@ class Bundle:
         bundle = cls(manifest, tokenizer, tables, model, retriever)
         check_probes(bundle._score_texts, manifest, folder)
         return bundle
-
-
-def load_tables(model: Model, folder: Path) -> Featurizer | None:
-    """The feature tables, if the model has any use for them."""
-    if not model.uses_features:
-        return None
-    from pairflow.features.featurizer import Featurizer
-
-    return Featurizer.load(folder)

@@ -46,6 +46,7 @@ def _training(manifest: Manifest) -> list[str]:
         "",
         "## Data",
         "",
+        *([f"- started from the model `{manifest.parent}`"] if manifest.parent else []),
         *(f"- {part}: {count:,} pairs" for part, count in manifest.pairs.items()),
         *(
             f"- hash of the {part} file: `{hashed}`"

@@ -12,7 +12,7 @@ from pairflow.errors import InputError, PairflowError
 from pairflow.storage.files import fingerprint
 
 FORMAT_VERSION = 2
-"""Format 1 is read too. It has no `libraries` and no `probes`."""
+"""Format 1 is read too. It has no `libraries`, `probes` or `parent`."""
 
 MANIFEST_FILE = "manifest.json"
 CARD_FILE = "MODEL_CARD.md"
@@ -60,6 +60,8 @@ class Manifest(BaseModel):
     options: dict[str, Any]
     parameters: dict[str, Any]
     """The settings of the data stages."""
+    parent: str | None = None
+    """The digest of the model that its workspace started from."""
     data_hashes: dict[str, str]
     pairs: dict[str, int]
     task: dict[str, Any]

@@ -8,7 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pairflow.bundles.manifest import FEATURES_FOLDER, Manifest
 
 _FOR_WORDS = ["jieba", "pypinyin", "snowballstemmer"]
-_FEATURES = f"{FEATURES_FOLDER}/*"
+_FEATURES = f"*{FEATURES_FOLDER}/*"
 _FOR_FILES = {
     "*.onnx": "onnxruntime",
     "*/trees.txt": "lightgbm",

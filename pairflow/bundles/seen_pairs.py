@@ -11,17 +11,19 @@ from pairflow.pair_tasks.task import Predictions
 from pairflow.text.pairs import TextPairs
 
 
-def save_trained_pairs(pairs: TextPairs, bundle: Path) -> None:
-    np.save(bundle / TRAINED_FILE, np.unique(pairs.hashes()))
+def save_trained_pairs(pairs: TextPairs, bundle: Path, parent: Path | None) -> None:
+    inherited = _trained_pairs([parent] if parent else [])
+    np.save(bundle / TRAINED_FILE, np.union1d(pairs.hashes(), inherited))
 
 
 def seen_by(bundles: list[Path], pairs: TextPairs) -> np.ndarray:
     """Which pairs any of these bundles trained on."""
-    hashes, seen = pairs.hashes(), np.zeros(len(pairs), dtype=bool)
-    for path in (bundle / TRAINED_FILE for bundle in bundles):
-        if path.exists():
-            seen |= np.isin(hashes, np.load(path))
-    return seen
+    return np.isin(pairs.hashes(), _trained_pairs(bundles))
+
+
+def _trained_pairs(bundles: list[Path]) -> np.ndarray:
+    paths = filter(Path.exists, (bundle / TRAINED_FILE for bundle in bundles))
+    return np.concatenate([np.empty(0, np.uint64), *map(np.load, paths)])
 
 
 def save_cross_fitted(hashes: np.ndarray, logits: np.ndarray, bundle: Path) -> None:

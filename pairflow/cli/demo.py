@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 _SAMPLE = "data/sample-pairs.tsv"
 _CANDIDATES: dict[str, dict] = {
-    "esim": {"epochs": 8, "pretraining": 0.5, "adversarial": 0},
+    "esim": {"encoder": "cnn", "width": 48, "epochs": 8, "learning_rate": 0.006}
+    | {"pretraining": 0, "adversarial": 0},
     "boosted_trees": {"trees": 300},
-    "mix": {"epochs": 10},
+    "features_only": {},
     "ensemble": {},
 }
 _SHOWN_PAIRS = 8

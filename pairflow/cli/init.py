@@ -30,6 +30,12 @@ def init(
         typer.Option(help="match, regress, classify, rank or faq. Default: match, or faq."),
     ] = None,
     preset: Annotated[str, typer.Option(help="quick, standard or best.")] = "standard",
+    parent: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="REF", help="Start from this bundle, or workspace's champion."
+        ),
+    ] = None,
     faq_column: FaqColumnOption = None,
     faq_entry_column: FaqEntryColumnOption = None,
     faq_wording_columns: FaqWordingColumnsOption = None,
@@ -54,6 +60,7 @@ def init(
         task=task,
         preset=preset,
         read=read,
+        parent=parent,
     )
     option = f" -C {shlex.quote(str(context.obj))}" if context.obj else ""
     print(f"Wrote params.yaml and dvc.yaml in {workspace.folder}.\nNext: pairflow{option} train")

@@ -29,6 +29,8 @@ class TrainSettings(Section):
     """Name to options, such as `by_word: {architecture: esim, tokens: word}`."""
     grid: list[dict[str, Any]] = []
     """Each entry expands its lists: `{architecture: [mix, esim], tokens: [char, word]}`."""
+    parent: str | None = None
+    """The bundle of an earlier model to start from. `--from` copies one and sets this."""
     select_by: str | None = None
     """The validation metric that picks the champion. Null: f1, pearson, accuracy or map."""
     folds: Literal[0] | Annotated[int, Field(ge=2, le=20)] | None = None

@@ -52,6 +52,8 @@ class Settings(Section):
             raise ValueError(f"the task {self.task} needs a file in data.{needed}")
         if self.data.faq and self.task not in ("faq", "match"):
             raise ValueError(f"data.faq is for the tasks faq and match, not for {self.task}")
+        if self.augment.paraphrases and self.task not in ("faq", "match"):
+            raise ValueError(f"augment.paraphrases is for faq and match, not for {self.task}")
         return self
 
     @property

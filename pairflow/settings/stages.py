@@ -48,6 +48,8 @@ class AugmentSettings(Section):
 
     contrasts: int | None = Field(default=None, ge=0)
     """Made-up pairs, such as a question and its negation, for `match`. Null: scaled to the data."""
+    paraphrases: int = Field(default=0, ge=0, le=10)
+    """New wordings for each question, from a model trained on the matches. For match and faq."""
     swap: bool = False
     """Add each pair with its questions swapped."""
     shuffle_words: float = Field(default=0.0, ge=0, le=1)
@@ -80,6 +82,10 @@ class EmbedSettings(Section):
     """The most passes over the text. It gets fewer if they would read over 5 million tokens."""
     min_count: int = Field(default=2, ge=1)
     """Rarer tokens get no vector of their own."""
+    composed: bool = False
+    """Also make word vectors that are composed with their characters, for `vectors: composed`."""
+    sparse: bool = False
+    """Also make word vectors in which a rare word is a few common ones, for `vectors: sparse`."""
     corpus: str | None = None
     """More text to learn from: a file with one question a line."""
     pretrained: str | None = None

@@ -22,8 +22,15 @@ def run(workspace: Workspace) -> None:
     wanted = settings.augment
     if settings.task != "match":  # only there does an edit settle the label
         wanted = wanted.model_copy(update={"contrasts": 0})
-    augmented = augment(pairs, wanted, build_tokenizer(workspace), settings.seed)
+    tokenizer = build_tokenizer(workspace)
+    augmented = augment(pairs, wanted, tokenizer, settings.seed)
     fresh_folder(workspace.artifacts.augmented.parent)
+    if wanted.paraphrases:
+        from pairflow.tasks.stages.paraphrases import as_matches, write_paraphrases
+
+        written = write_paraphrases(workspace, pairs, tokenizer)
+        if settings.task == "faq":  # it has no teacher to label them
+            augmented = pd.concat([augmented, as_matches(written, augmented)], ignore_index=True)
     augmented.to_parquet(workspace.artifacts.augmented, index=False)
 
 

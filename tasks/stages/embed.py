@@ -47,6 +47,17 @@ def run(workspace: Workspace) -> None:
         )
         tables |= dict(zip(_TABLES, learned, strict=True))
 
+    if settings.composed:
+        from pairflow.text.composed import compose_with_characters
+
+        tables["composed", "word"] = compose_with_characters(
+            tables["word2vec", "word"], tokens["word"]
+        )
+    if settings.sparse:
+        from pairflow.text.sparse_codes import from_sparse_codes
+
+        tables["sparse", "word"] = from_sparse_codes(tables["word2vec", "word"])
+
     coverage = {}
     for (source, style), vectors in tables.items():
         vectors.save(folder, f"{source}-{style}")

@@ -15,7 +15,7 @@ from pairflow.process import usable_cores
 from pairflow.storage.files import fingerprint, write_json
 from pairflow.tasks.stages import CHOSEN_CANDIDATES, HUB_FAILURE_FILE, STAGES, chosen_candidates
 from pairflow.tasks.stages.source_hash import hash_behaviour
-from pairflow.tasks.training.cache import hash_model_folder, outside_inputs
+from pairflow.tasks.training.cache import hash_model_folder, outside_inputs, parent_digest
 from pairflow.workspace import Workspace
 
 _IDENTITY_FILE = "identity.json"
@@ -56,6 +56,7 @@ def run(workspace: Workspace) -> None:
         prints["embed"]["encoder"] = hash_model_folder(workspace, encoder)
         prints["embed"]["failure"] = failure.read_text() if failure.exists() else None
     prints["featurize"]["encoder"] = hash_model_folder(workspace, settings.featurize.encoder)
+    prints["tokenize"]["parent"] = prints["train"]["parent"] = parent_digest(workspace)
     if _had_failures(workspace):
         train_again(workspace)
     prints["train"] |= {

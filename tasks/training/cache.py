@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from pairflow.artifacts import Artifacts
+from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.models.options import Candidate, PretrainedOptions, UntrainedOptions
@@ -27,7 +28,9 @@ def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, give
     outside = outside_inputs(workspace, candidate, threads)
     # The teacher decides what a student learns, whichever list the teacher was picked from.
     options = candidate.model_dump(exclude={"learns_from"})
-    return _cache(workspace.artifacts) / _hash([options, code, outside, given])
+    return _cache(workspace.artifacts) / _hash(
+        [options, code, outside, given, parent_digest(workspace)]
+    )
 
 
 def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> list[object]:
@@ -42,6 +45,10 @@ def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> li
     has_bfloat16 = processor.exists() and "avx512_bf16" in processor.read_text()
     machine = [cores, workspace.settings.compute.device, has_gpu, has_bfloat16]
     return [*files, *machine]
+
+
+def parent_digest(workspace: Workspace) -> str | None:
+    return Manifest.verify(workspace.parent).digest if workspace.parent else None
 
 
 def hash_model_folder(workspace: Workspace, name: str | None) -> list[str]:

@@ -70,7 +70,9 @@ def _distil(
     best = _best_first(candidate, workspace, earlier)[0]
     teacher = Bundle.load(workspace.artifacts.bundle(best.name))
     examples = partial(distillation_set, workspace, candidate, teacher)
-    folder = fit_candidate(workspace, name, candidate, threads, examples, teacher_key(teacher))
+    folder = fit_candidate(
+        workspace, name, candidate, threads, examples, teacher_key(workspace, teacher)
+    )
     made = _read_fitted(folder, workspace, name, candidate, threads)
     if not best.cross_validated:
         return made

@@ -13,7 +13,8 @@ from pairflow.models.options import StudentOptions
 from pairflow.models.stored.subword_batches import ARRANGEMENT_FILE
 from pairflow.process import usable_cores
 from pairflow.progress import Progress
-from pairflow.tasks.parts import read_pairs, read_table, with_corpus
+from pairflow.tasks.parent import effort_left
+from pairflow.tasks.parts import read_pairs, read_paraphrases, read_table, with_corpus
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.text.made_up import make_up_pairs
 from pairflow.text.pairs import TextPairs
@@ -35,12 +36,17 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
     if count is None:
         count = int(np.clip(_MINED_FOR_EACH_LABELLED * len(labelled), *_MINED_RANGE))
         count = _MINED_FOR_A_HEAVY_TEACHER if _reads_pairs_slowly(teacher) else count
+        count = round(count * effort_left(workspace))
     unlabelled = np.arange(len(labelled.texts.texts), len(texts.texts))
     roles = np.union1d(labelled.a, unlabelled), np.unique(labelled.b)
     seed, is_symmetric = int(student.seed or 0), teacher.task.symmetric
     mined = mine_pairs(texts.tokens("char"), count, seed, threads, None if is_symmetric else roles)
     pairs = TextPairs(texts, np.append(labelled.a, mined[:, 0]), np.append(labelled.b, mined[:, 1]))
-    texts.tokens("pinyin")  # tokenise once, for all the chunks
+    if len(written := read_paraphrases(workspace.artifacts)):
+        # Each with the question that it rewords, and with that question's partner.
+        first = [*written["question"], *written["partner"]]
+        pairs = pairs.extended(first, [*written["wording"]] * 2)
+    pairs.texts.tokens("pinyin")  # tokenise once, for all the chunks
     progress = Progress(f"{teacher.manifest.name} teaching", "pairs")
     scores = teacher.scores_in_chunks(pairs, threads, progress.watch)
     if teacher.task.name != "match" or workspace.settings.augment.contrasts == 0:
@@ -58,7 +64,8 @@ def _reads_pairs_slowly(teacher: Bundle) -> bool:
     return any(name.endswith(ARRANGEMENT_FILE) for name in teacher.manifest.checksums)
 
 
-def teacher_key(teacher: Bundle) -> str:
+def teacher_key(workspace: Workspace, teacher: Bundle) -> str:
     """The teacher's weights, but not its threshold, which a student never sees."""
     weights = {k: v for k, v in teacher.manifest.checksums.items() if k.startswith(MODEL_FOLDER)}
-    return json.dumps([weights, hash_behaviour(__name__)])
+    written = read_paraphrases(workspace.artifacts)["wording"].tolist()
+    return json.dumps([weights, written, hash_behaviour(__name__)])

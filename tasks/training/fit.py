@@ -19,6 +19,7 @@ from pairflow.models.training.folds import out_of_fold_logits
 from pairflow.process import map_in_order
 from pairflow.progress import Progress, say, watched
 from pairflow.storage.files import atomic_write, fingerprint, fresh_folder, write_json
+from pairflow.tasks.parent import open_parent
 from pairflow.tasks.parts import count_labelled, read_examples, read_table, read_task
 from pairflow.tasks.training.cache import cached_folder, seal
 from pairflow.tasks.training.judged import count_folds
@@ -60,6 +61,7 @@ def fit_candidate(
         record,
         lambda message: say(f"{name}: {message}"),
         count_labelled(artifacts),
+        open_parent(workspace),
     )
     staging = fresh_folder(folder.with_name(f".{name}"))
     trained = fit_model(job)

@@ -14,18 +14,22 @@ from pairflow.evaluation.leaderboard import FEW_PAIRS
 from pairflow.metrics.calibration import Calibration
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.settings.candidates import TrainSettings
+from pairflow.tasks.parent import share_seen_by_parent
 from pairflow.tasks.parts import count_labelled, held_out_texts, read_pairs, read_table, read_task
 from pairflow.text.sequences import hash_texts
 from pairflow.workspace import Workspace
 
 PARTS = ("valid", "train")
 _USUAL_FOLDS = 3
+_HARMLESS_SHARE = 0.02
 # Beyond these, a short validation part is the user's choice, and folds would take long.
 _CROSS_VALIDATED_PAIRS = range(30, 5_001)
 
 
 def count_folds(workspace: Workspace) -> int:
     if workspace.settings.task == "faq":  # its training pairs are no questions to be answered
+        return 0
+    if share_seen_by_parent(workspace) > _HARMLESS_SHARE:  # every fold would start from them
         return 0
     if (chosen := workspace.settings.train.folds) is not None:
         return chosen

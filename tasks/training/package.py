@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pairflow.artifacts import Artifacts
-from pairflow.bundles.bundle import Bundle, load_tables
+from pairflow.bundles.bundle import Bundle
 from pairflow.bundles.manifest import REFERENCE_FILE, Manifest
 from pairflow.bundles.seen_pairs import save_cross_fitted, save_trained_pairs
 from pairflow.evaluation.drift import Reference
@@ -19,6 +19,7 @@ from pairflow.models.candidates import options_in_use
 from pairflow.models.model import Model
 from pairflow.models.options import Candidate
 from pairflow.models.stored.cosine import TokenCosine
+from pairflow.models.stored.kinds import load_tables
 from pairflow.progress import say
 from pairflow.storage.files import fresh_folder, write_json
 from pairflow.tasks.parts import (
@@ -29,6 +30,7 @@ from pairflow.tasks.parts import (
     read_task,
     read_tokenizer,
 )
+from pairflow.tasks.training.cache import parent_digest
 from pairflow.tasks.training.judged import Judged, stack
 from pairflow.workspace import Workspace
 
@@ -99,6 +101,7 @@ def package_model(
         # The same model is the same bundle, whichever list its teacher or members came from.
         options={key: value for key, value in options.items() if key != "learns_from"},
         parameters=settings.model_dump(include=_PARAMETERS, exclude=_LOCATIONS),
+        parent=parent_digest(workspace),
         data_hashes=json.loads(artifacts.sources.read_bytes()),
         pairs={part: len(read_table(artifacts, part)) for part in artifacts.parts()}
         | {"train": count_labelled(artifacts)},
@@ -110,7 +113,7 @@ def package_model(
     )
     trained = read_pairs(artifacts, "train", augmented=False)
     bundle = fresh_folder(artifacts.bundle(name))
-    save_trained_pairs(trained, bundle)
+    save_trained_pairs(trained, bundle, workspace.parent)
     if made.is_cross_fitted:
         save_cross_fitted(valid.hashes(symmetric=task.symmetric), logits["valid"], bundle)
     levels = task.levels(predictions["valid"].scores)

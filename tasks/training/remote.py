@@ -29,6 +29,8 @@ def send_inputs(workspace: Workspace, exchange: Folder, candidates: Iterable[Can
         is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts
         if is_inside and (folder := workspace.model_folder(name)):
             paths[name] = folder
+    if workspace.parent:
+        settings["train"]["parent"], paths["parent"] = "parent", workspace.parent
     paths[PARAMS_FILE].write_bytes(json.dumps(settings, ensure_ascii=False).encode())
     send(exchange.locate(_INPUTS), paths)
 
