@@ -1,4 +1,4 @@
-"""sentence-transformers on the same pairs. Needs the `benchmarks` extra and two downloads."""
+"""Other tools on the same pairs. Needs the `benchmarks` extra and three downloads."""
 
 import time
 from collections.abc import Callable
@@ -15,6 +15,7 @@ CROSS_ENCODER = "google-bert/bert-base-chinese"
 # From PaddleNLP's CLUE table. Fine-tuning does not change the model's speed.
 CROSS_ENCODER_PUBLISHED = "published: 74.63% accuracy on AFQMC dev"
 BI_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+STATIC_VECTORS = "minishlab/potion-multilingual-128M"
 _EPOCHS, _BATCH_SIZE, _RATE = 3, 16, 5e-5
 
 
@@ -41,6 +42,13 @@ def bi_encoder(train: pd.DataFrame | None = None) -> Callable[[pd.DataFrame], An
         return (a * b).sum(axis=1)
 
     return cosines
+
+
+def static_vectors() -> Callable[[pd.DataFrame], Any]:
+    from model2vec import StaticModel
+
+    model = StaticModel.from_pretrained(STATIC_VECTORS, normalize=True)
+    return lambda pairs: np.vecdot(*(model.encode(pairs[s].tolist()) for s in ("text_a", "text_b")))
 
 
 def _fine_tune(model: Any, train: pd.DataFrame) -> None:

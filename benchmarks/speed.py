@@ -1,7 +1,8 @@
 """The speed tables of docs/benchmarks.md. Run it on a quiet machine.
 
-Usage: python benchmarks/speed.py CORPORA WORKSPACE [scoring] [nightly] [memory] [latency] [stages]
+Usage: python benchmarks/speed.py CORPORA WORKSPACE [TABLE...]
 
+A TABLE is scoring, repeats, nightly, memory, latency or stages.
 CORPORA holds the folder atec. WORKSPACE has been trained on it with the standard preset.
 """
 
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pandas as pd
 import peers
 from commands import ask, print_markdown, run
@@ -50,12 +52,16 @@ def scoring(bench: Bench) -> Rows:
     sample = bench.table(1_000)
     bert = peers.pairs_per_second(peers.cross_encoder(), sample)
     yield ["BERT-base `CrossEncoder`", "1,000", f"{bert:,.0f}", 1, peers.CROSS_ENCODER_PUBLISHED]
-    cosines = peers.bi_encoder()
-    rate = peers.pairs_per_second(cosines, sample)
-    f1 = peers.measure(
-        "f1", cosines, *(read_corpus(bench.atec / f"{p}.tsv") for p in ("valid", "test"))
-    )
-    yield ["MiniLM bi-encoder", "1,000", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
+    held_out = [read_corpus(bench.atec / f"{part}.tsv") for part in ("valid", "test")]
+    for name, cosines, count in (
+        ("MiniLM bi-encoder", peers.bi_encoder(), 1_000),
+        ("model2vec", peers.static_vectors(), 100_000),
+    ):
+        rate, f1 = (
+            peers.pairs_per_second(cosines, bench.table(count)),
+            peers.measure("f1", cosines, *held_out),
+        )
+        yield [name, f"{count:,}", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
     for model, counts in (("fast", (1_000, 1_000_000)), ("champion", (1_000, 50_000))):
         f1 = ask(bench.workspace, "evaluate", bench.atec / "test.tsv", "--model", model)["f1"]
         scorer = pairflow.load(model, bench.workspace)
@@ -71,6 +77,18 @@ def scoring(bench: Bench) -> Rows:
             }
             for name, rate in rates.items():
                 yield [name, f"{count:,}", f"{rate:,.0f}", f"{rate / bert:,.0f}", f"{f1:.3f}"]
+
+
+def repeats(bench: Bench) -> Rows:
+    yield ["`score --model fast`, 1,000,000 pairs", "pairs/s"]
+    table, path = bench.table(50_000), bench.scratch / "repeats.tsv"
+    rows = np.arange(1_000_000)
+    first, second = (table[side].to_numpy(object) for side in ("text_a", "text_b"))
+    pairs = {"text_a": first[rows // 20], "text_b": second[(rows // 20 + rows % 20) % len(table)]}
+    pd.DataFrame(pairs).to_csv(path, sep="\t", index=False)
+    command = "score", path, bench.scratch / "scores.parquet", "--model", "fast"
+    rate = len(rows) / run("pairflow", "-C", bench.workspace, *command).seconds
+    yield ["each question meets 20 others", f"{rate:,.0f}"]
 
 
 def nightly(bench: Bench) -> Rows:
@@ -132,7 +150,9 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def main(corpora: str, workspace: str, *chosen: str) -> None:
-    tables = {table.__name__: table for table in (scoring, nightly, memory, latency, stages)}
+    tables = {
+        table.__name__: table for table in (scoring, repeats, nightly, memory, latency, stages)
+    }
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(corpora, "atec").resolve(), Path(workspace).resolve(), Path(scratch))
         for name in chosen or tables:

@@ -37,7 +37,7 @@ class _Paraphraser(nn.Module):
 def paraphrase(
     matches: TextPairs, rows: np.ndarray, most: int, seed: int, progress: Callable[[int, int], None]
 ) -> list[list[str]]:
-    """Up to `most` wordings for each text at `rows`. Each differs from all in more than punctuation."""
+    """Up to `most` wordings for each text at `rows`. Punctuation alone makes none new."""
     torch.manual_seed(seed)
     sequences, generator = matches.texts.tokens("char"), np.random.default_rng(seed)
     ids = torch.tensor(np.append(sequences.codes.astype(int) + FIRST_TOKEN, PADDING))

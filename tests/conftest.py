@@ -21,6 +21,7 @@ runpy.run_path(str(STARTUP / "sitecustomize.py"))
 
 # These go first, so that no worker is left alone with a long file at the end.
 SLOW_FILES = ("architectures", "pipeline", "unattended", "schedule", "tasks", "report_browser")
+SLOW_FILES += ("demo", "python", "format_1", "machines", "nightly", "proxies")
 
 
 def pytest_collection_modifyitems(items):

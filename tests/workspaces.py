@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import subprocess
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
 import pytest
@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 
 from pairflow.cli.app import main
 from pairflow.flows.setup import init_workspace
+from pairflow.process import environment
 from pairflow.sample import PAIRS
 
 TINY = {"epochs": 2, "width": 16}
@@ -63,8 +64,18 @@ def small_workspace(folder, pairs=1200, candidates=CANDIDATES):
     lines = PAIRS.read_bytes().splitlines(keepends=True)
     (folder / "pairs.tsv").write_bytes(b"".join(lines[: pairs + 1]))
     init_workspace(folder, str(folder / "pairs.tsv"), candidates=candidates)
-    edit_params(folder, embed={"size": 16}, train={"folds": 0})
+    edit_params(folder, embed={"size": 16, "epochs": 2}, train={"folds": 0})
     return folder
+
+
+@contextmanager
+def lax_machine(folder):
+    """Its umask lets through all that the usual 022 does. Temporary files stay in the folder."""
+    before = os.umask(0o002)
+    (temporary := folder / ".tmp").mkdir(parents=True, exist_ok=True)
+    with environment(TMPDIR=str(temporary)):
+        yield
+    os.umask(before)
 
 
 @pytest.fixture(scope="session")
@@ -76,7 +87,8 @@ def trained(tmp_path_factory):
     with FileLock(root / "trained.lock"):
         if not done.exists():
             shutil.rmtree(folder, ignore_errors=True)
-            pairflow(small_workspace(folder), "train")
+            with lax_machine(folder):
+                pairflow(small_workspace(folder), "train")
             done.touch()
     # Each worker has a copy, since even reading a registry makes and removes files in it.
     return shutil.copytree(folder, tmp_path_factory.mktemp("工作区 one"), dirs_exist_ok=True)

@@ -11,8 +11,9 @@ from pairflow.text.sequences import Sequences
 from pairflow.text.vectors import Vectors, Vocabulary
 
 # Chinese words are a few characters long, so their useful pieces are short.
-_PIECES = {"word2vec": {"maxn": 0}, "fasttext": {"minn": 1, "maxn": 4, "bucket": 100_000}}
-# Where there is more text than this, fewer passes over it give vectors as good.
+_LONGEST_PIECE = {"word2vec": 0, "fasttext": 4}
+_BUCKETS_FOR_EACH_WORD, _MOST_BUCKETS = 20, 100_000
+# Where there is more text than this, it gets fewer passes, to bound the time.
 _MOST_TOKENS = 5_000_000
 
 
@@ -34,7 +35,9 @@ def learn_vectors(method: str, sentences: Sequences, settings: EmbedSettings, se
             label=" ",  # no token is a label
             thread=1,  # more would make the result depend on thread timing
             verbose=0,
-            **_PIECES[method],
+            minn=1,
+            maxn=_LONGEST_PIECE[method],
+            bucket=min(_BUCKETS_FOR_EACH_WORD * len(sentences.types), _MOST_BUCKETS),
         )
     tokens = [token for token in model.words if token != fasttext.EOS]
     return Vectors(Vocabulary(tokens), np.array([model[token] for token in tokens]))

@@ -9,7 +9,13 @@ from pairflow.artifacts import Artifacts
 from pairflow.bundles.manifest import Manifest
 from pairflow.errors import InputError
 from pairflow.models.catalog import ARCHITECTURES
-from pairflow.models.options import Candidate, PretrainedOptions, UntrainedOptions
+from pairflow.models.options import (
+    Candidate,
+    ParentOptions,
+    PretrainedOptions,
+    TextOptions,
+    UntrainedOptions,
+)
 from pairflow.storage.files import fingerprint, write_json
 from pairflow.tasks.stages.source_hash import hash_behaviour
 from pairflow.workspace import Workspace
@@ -28,9 +34,8 @@ def cached_folder(workspace: Workspace, candidate: Candidate, threads: int, give
     outside = outside_inputs(workspace, candidate, threads)
     # The teacher decides what a student learns, whichever list the teacher was picked from.
     options = candidate.model_dump(exclude={"learns_from"})
-    return _cache(workspace.artifacts) / _hash(
-        [options, code, outside, given, parent_digest(workspace)]
-    )
+    parent = isinstance(candidate, TextOptions | ParentOptions) and parent_digest(workspace)
+    return _cache(workspace.artifacts) / _hash([options, code, outside, given, parent or None])
 
 
 def outside_inputs(workspace: Workspace, candidate: Candidate, cores: int) -> list[object]:
