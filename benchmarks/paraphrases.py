@@ -22,7 +22,8 @@ def medical(corpora: Path, folder: Path, paraphrases: int) -> float:
     rest = every[~every["text_a"].isin(few["text_a"])][["text_a", "text_b", "label"]][::2]
     rest.to_csv(folder / "rest.csv", index=False)
     data = {"train": str(corpora / "medical/train-1000.tsv"), "test": str(folder / "rest.csv")}
-    sections = preset_named("standard") | {"augment": {"paraphrases": paraphrases}}
+    sections = preset_named("standard")
+    sections["augment"] = {"paraphrases": paraphrases}
     sections["train"] |= {"select_by": "accuracy", "folds": 0}
     entries = train(folder / "paraphrased-medical", data, **sections)
     return next(entry["test"]["auc"] for entry in entries if entry["name"] == "student")
@@ -33,7 +34,8 @@ def banking77(corpora: Path, folder: Path, paraphrases: int) -> float:
     faq = every.sample(frac=1, random_state=0).groupby("intent").head(_WORDINGS)
     asked = every.drop(faq.index).sample(_QUESTIONS, random_state=0)
     faq.to_csv(folder / "faq.csv", index=False)
-    sections = preset_named("standard", "faq") | {"augment": {"paraphrases": paraphrases}}
+    sections = preset_named("standard", "faq")
+    sections["augment"] = {"paraphrases": paraphrases}
     sections["train"]["candidates"] = {"small_encoder": {}}
     workspace = folder / "paraphrased-banking77"
     train(workspace, {"faq": str(folder / "faq.csv")}, task="faq", **sections)

@@ -28,7 +28,8 @@ def department(corpora: Path, folder: Path, *parents: str) -> None:
     few[_COLUMNS].to_csv(folder / "bq-few.csv", index=False)
     data = {"train": str(folder / "bq-few.csv"), "test": str(corpora / "bq/test.csv")}
     for parent in [None, *parents]:
-        sections = preset_named("standard") | {"split": {"most_scored": _TEST_PAIRS}}
+        sections = preset_named("standard")
+        sections["split"] = {"most_scored": _TEST_PAIRS}
         candidates = sections["train"]["candidates"]
         del candidates["untrained_encoder"], candidates["small_encoder"]  # neither affects a score
         if parent:
@@ -56,4 +57,4 @@ def more_labels(corpora: Path, folder: Path) -> None:
 if __name__ == "__main__":
     corpora, folder, table, *parents = sys.argv[1:]
     tables = {"department": department, "more_labels": more_labels}
-    tables[table](Path(corpora).resolve(), Path(folder).resolve(), *parents)  # type: ignore[operator]
+    tables[table](Path(corpora).resolve(), Path(folder).resolve(), *parents)
