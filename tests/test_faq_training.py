@@ -177,7 +177,8 @@ def test_a_student_finds_by_meaning_what_shares_no_spelling(tmp_path):
     train_here(prepare_data(tmp_path))
     pairflow.load(Workspace(tmp_path).artifacts.bundle("student")).save(tmp_path / "copy")
     model = pairflow.load(tmp_path / "copy")
-    found = model.search([f"{a}aa" for a in things], [f"{b}bb" for b in things], 1, candidates=1)
-    assert found["match"].tolist() == [f"{b}bb" for b in things]
+    faq = [f"{b}bb m999y" for b in things]
+    found = model.search([f"{a}aa n888x" for a in things], faq, 1, candidates=1)
+    assert found["match"].tolist() == faq
     files = json.loads((tmp_path / "copy/manifest.json").read_bytes())["checksums"]
     assert "retriever/encoder.onnx" in files

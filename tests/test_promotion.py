@@ -43,7 +43,9 @@ def variant(workspace, ref, name, *, backwards=False, trained_on=None):
     (bundle / "manifest.json").unlink()
     manifest.name = result.name = name
     if backwards:
-        manifest.calibration |= {"slope": -manifest.calibration["slope"], "threshold": 0.6}
+        logits = np.load(workspace.artifacts.logits(original, "valid"))
+        lowest = float(np.quantile(logits, 0.1))  # only these are called the same
+        manifest.calibration = {"slope": -1.0, "intercept": lowest, "threshold": 0.5}
     if trained_on:
         save_trained_pairs(trained_on, bundle, None)
     manifest.seal(bundle)

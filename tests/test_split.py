@@ -87,7 +87,8 @@ def test_growth_keeps_the_label_balance_and_the_parts(shape, seed):
     for part in (VALID, TEST):
         held_out = rows[parts == part]
         assert 0.02 <= len(held_out) / len(rows) < 0.25
-        assert held_out[:, 2].mean() == pytest.approx(rows[:, 2].mean(), abs=0.09)
+        noise = max(0.09, len(held_out) ** -0.5)  # two standard errors, in a small part
+        assert held_out[:, 2].mean() == pytest.approx(rows[:, 2].mean(), abs=noise)
         assert not np.isin(held_out[:, :2], rows[parts == TRAIN, :2]).all(axis=1).any()
 
 

@@ -64,7 +64,7 @@ def small_workspace(folder, pairs=1200, candidates=CANDIDATES):
     lines = PAIRS.read_bytes().splitlines(keepends=True)
     (folder / "pairs.tsv").write_bytes(b"".join(lines[: pairs + 1]))
     init_workspace(folder, str(folder / "pairs.tsv"), candidates=candidates)
-    edit_params(folder, embed={"size": 16, "epochs": 2}, train={"folds": 0})
+    edit_params(folder, embed={"size": 16}, train={"folds": 0})
     return folder
 
 

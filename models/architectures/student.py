@@ -14,6 +14,7 @@ from pairflow.models.options import Candidate, StudentOptions
 # With fewer, the student needs all that the lexicon knows.
 _PAIRS_FOR_A_LEAN_ONE = 20_000
 _LEAN_SHARE = 0.75
+_STAND_INS = 1024  # or it would have only a flag by which to tell unknown tokens apart
 
 
 class Student(Network):
@@ -39,6 +40,7 @@ class Student(Network):
             "closest_meaning": False,
             "learning_rate": 2 * options.learning_rate,
         }
+        changes["stand_ins"] = options.stand_ins or _STAND_INS
         return options.with_values(changes).where_null(vector_size=width)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
