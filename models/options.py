@@ -213,8 +213,6 @@ class TextOptions(NetworkOptions):
     """Random vectors that unknown tokens share out by their hash. 0: one vector for them all."""
     overlap_flags: bool = True
     """Mark each token that also occurs in the other question."""
-    closest_meaning: bool = True
-    """With a lexicon, also mark how close the other question's closest token is in meaning."""
     vector_size: int | None = Field(default=None, ge=2)
     """Keep only this many of the vectors' most telling dimensions. Null: all."""
     adversarial: float = Field(default=0.0, ge=0)
@@ -284,4 +282,4 @@ class StudentOptions(TextOptions, DerivedOptions):
     mined_pairs: int | None = Field(default=None, ge=0)
     """Unlabelled pairs that the teacher scores for a student. Null: scaled to the data."""
     lean: bool | None = None
-    """Narrower, and twice as fast. Null: from 20,000 labelled pairs, where that costs nothing."""
+    """Narrower, with no lexicon, and over twice as fast. Null: from 20,000 labelled pairs."""

@@ -1,11 +1,17 @@
+import numpy as np
 import pandas as pd
 import pytest
 
+from pairflow import load
+from pairflow.models.options import StudentOptions
 from pairflow.sample import PAIRS
+from pairflow.tasks.parts import count_labelled
+from pairflow.tasks.training.distil import distillation_set
 from pairflow.text.contrasts import KINDS, make_contrasts
 from pairflow.text.made_up import make_up_pairs
 from pairflow.text.normalise import normalise
 from pairflow.text.tokenizer import Tokenizer
+from pairflow.workspace import Workspace
 
 
 def made(kind, *questions):
@@ -123,3 +129,12 @@ def test_pairs_are_made_in_the_questions_language_or_not_at_all(texts):
     if texts[0].isascii():
         assert len(made) > 100 and all(map(str.isascii, made["text_a"] + made["text_b"]))
     assert made["source"].isin([0, 1]).all() and (made["text_a"] != made["text_b"]).all()
+
+
+def test_a_student_learns_a_reworded_pair_as_its_teacher_scores_the_original(trained):
+    workspace, teacher = Workspace(trained), load("champion", trained).bundle
+    student = StudentOptions(architecture="student", mined_pairs=0)
+    taught = distillation_set(workspace, student, teacher).targets
+    real, made = np.split(taught, [count_labelled(workspace.artifacts)])
+    inherited = np.isin(made, real)
+    assert 0.05 < inherited.mean() < 0.5 and set(made[~inherited]) == {0.04, 0.9}

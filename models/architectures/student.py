@@ -11,7 +11,7 @@ from pairflow.models.model import Job
 from pairflow.models.network import Network
 from pairflow.models.options import Candidate, StudentOptions
 
-# With fewer, the student needs all that the lexicon knows.
+# With fewer, the student needs what the lexicon knows.
 _PAIRS_FOR_A_LEAN_ONE = 20_000
 _LEAN_SHARE = 0.75
 _STAND_INS = 1024  # or it would have only a flag by which to tell unknown tokens apart
@@ -37,7 +37,7 @@ class Student(Network):
         width = 2 * round(_LEAN_SHARE * options.width / 2)
         changes = {
             "width": width,
-            "closest_meaning": False,
+            "lexicon": False,
             "learning_rate": 2 * options.learning_rate,
         }
         changes["stand_ins"] = options.stand_ins or _STAND_INS

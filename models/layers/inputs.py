@@ -26,12 +26,9 @@ class TokenEmbedding(nn.Module):
         )
         self.lexicon: Tensor | None
         self.register_buffer("lexicon", _resized(blueprint.lexicon, self.size))
-        self.closest_meaning = options.closest_meaning
-        if self.lexicon is not None:
-            self.lexicon_scale = _LEXICON_LENGTH / self.lexicon.float().norm(dim=1).mean().item()
         self.flags = None
         if options.overlap_flags:
-            count = len(self.tables) + (3 + self.closest_meaning) * (self.lexicon is not None)
+            count = len(self.tables) + 4 * (self.lexicon is not None)
             self.flags = nn.Linear(count, self.size, bias=False)
             nn.init.normal_(self.flags.weight, std=0.3)
         self.dropout = Dropout(options.dropout)
@@ -45,11 +42,9 @@ class TokenEmbedding(nn.Module):
         if self.lexicon is not None:
             rows = tokens[:, :, len(self.tables)], tokens[:, :, len(self.tables) + 1]
             word, own = (nn.functional.embedding(each, self.lexicon).float() for each in rows)
-            meanings, scale = word + CHARACTER_SHARE * own, self.lexicon_scale
-            if self.closest_meaning:
-                meanings, scale = unit_length(meanings) * mask, _LEXICON_LENGTH
-            states = states + scale * meanings
-            if self.closest_meaning and overlap is not None:
+            meanings = unit_length(word + CHARACTER_SHARE * own) * mask
+            states = states + _LEXICON_LENGTH * meanings
+            if overlap is not None:
                 # Padding's cosine is 0, so the best is held to that, with padding or without.
                 closest = affinities(meanings).max(dim=2, keepdim=True).values.relu()
                 overlap = torch.cat([overlap, 2 * closest - 1], dim=2)

@@ -60,4 +60,4 @@ def best_threshold(labels: np.ndarray, scores: np.ndarray, goal: TrainSettings) 
     else:
         merit = hits / (hits + false_alarms + hits[-1])  # half of F1
     best = int(np.argmax(merit))
-    return float(levels[best] + np.append(levels, 0)[best + 1]) / 2
+    return float(levels[best] + np.append(levels.astype(float), 0)[best + 1]) / 2

@@ -52,7 +52,10 @@ _SHOWS: dict[str, Callable[[str, str], bool]] = {
 def make_up_pairs(
     labelled: pd.DataFrame, count: int, tokenizer: Tokenizer, seed: int
 ) -> pd.DataFrame:
-    """Up to `count` rows of contrast (its kind), text_a, text_b, label and source (its row)."""
+    """Up to `count` rows of contrast (its kind), text_a, text_b, label and source (its row).
+
+    `inherits` says whether the label is the source's own, and not one that follows from the edit.
+    """
     sample = labelled.reset_index(drop=True)
     sample = sample.sample(min(len(sample), _MOST_SOURCES), random_state=seed)
     rows = [
@@ -62,7 +65,9 @@ def make_up_pairs(
     made = _make(rows, tokenizer, random.Random(seed), tries=_TRIES * count)
     taken = {frozenset(row[1:3]) for row in rows}
     kept = islice((row for row in made if _is_new(frozenset(row[1:3]), taken)), count)
-    return pd.DataFrame(kept, columns=["contrast", "text_a", "text_b", "label", "source"])
+    return pd.DataFrame(
+        kept, columns=["contrast", "text_a", "text_b", "label", "source", "inherits"]
+    )
 
 
 def _is_new(pair: frozenset, taken: set[frozenset]) -> bool:
@@ -73,7 +78,7 @@ def _is_new(pair: frozenset, taken: set[frozenset]) -> bool:
 
 def _make(
     rows: list[tuple[int, str, str, int]], tokenizer: Tokenizer, draw: random.Random, tries: int
-) -> Iterator[tuple[str, str, str, int, int]]:
+) -> Iterator[tuple[str, str, str, int, int, bool]]:
     labels, swappable = _labels_of_kinds(rows), _swapped_in_matches(rows)
     rows = [row for row in rows if 0 < min(map(len, row[1:3])) <= _LONGEST_SOURCE]
     questions = [text for row in rows[:3000] for text in row[1:3]]
@@ -82,19 +87,27 @@ def _make(
     for source, a, b, label in islice(cycle(rows), tries):
         a, b = draw.sample([a, b], 2)
         kind = draw.choice(kinds)
-        made: list[tuple[str, str, int]] = []
+        made: list[tuple[str, str, int | None]] = []
         if kind == "reworded":
-            made = [(editor.reword(a), b, label), (editor.reword(a), a, 1)]
+            made = [(editor.reword(a), b, None), (editor.reword(a), a, 1)]
         elif kind == "opening":
             opening = draw.choice(questions)[-draw.randint(6, 19) :] + draw.choice(",:. ")
-            made = [(opening + a, opening + b, label)]
+            made = [(opening + a, opening + b, None)]
         elif (pair := _change(kind, a, editor, draw)) and labels.get(kind, 0) is not None:
             if kind == "entity" and _differences(*pair) in swappable:
                 continue
             old, new = draw.sample(pair, 2)
             made = [(draw.choice([old, editor.reword(old)]), new, labels.get(kind) or 0)]
             made += [(editor.reword(new), new, 1)] * (draw.random() < 0.5)
-        yield from ((kind, normalise(x), normalise(y), same, source) for x, y, same in made)
+        for x, y, same in made:
+            yield (
+                kind,
+                normalise(x),
+                normalise(y),
+                label if same is None else same,
+                source,
+                same is None,
+            )
 
 
 def _change(kind: str, text: str, editor: Editor, draw: random.Random) -> Pair | None:

@@ -23,7 +23,7 @@ from pairflow.workspace import Workspace
 _MINED_FOR_EACH_LABELLED = 10
 _MINED_RANGE = (30_000, 400_000)
 _MINED_FOR_A_HEAVY_TEACHER = 20_000
-_CONTRASTS_SHARE = 0.2
+_CONTRASTS_SHARE, _MOST_CONTRASTS = 0.2, 40_000
 # Short of 0 and 1, which would bend the scores of real pairs that look like them.
 _CONTRAST_TARGETS = np.array([0.04, 0.9])
 
@@ -53,8 +53,11 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
         return Examples(Inputs(pairs), scores)
     # Their labels follow from how they were made, which a teacher would only blur.
     table = read_table(workspace.artifacts, "train")[: len(labelled)]
-    made = make_up_pairs(table, round(_CONTRASTS_SHARE * len(pairs)), texts.tokenizer, seed + 1)
+    wanted = min(round(_CONTRASTS_SHARE * len(pairs)), _MOST_CONTRASTS)
+    made = make_up_pairs(table, wanted, texts.tokenizer, seed + 1)
     targets = _CONTRAST_TARGETS[made["label"].to_numpy(int)]
+    # A reworded pair must get its source's score, or the student would learn to spot the rewording.
+    targets = np.where(made["inherits"], scores[made["source"].to_numpy(int)], targets)
     pairs = pairs.extended(made["text_a"].tolist(), made["text_b"].tolist())
     return Examples(Inputs(pairs), np.append(scores, targets))
 
