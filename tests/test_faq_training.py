@@ -18,11 +18,14 @@ from pairflow.data.faq import read_faq
 from pairflow.errors import InputError
 from pairflow.flows import setup
 from pairflow.flows.setup import init_workspace
+from pairflow.metrics.calibration import sigmoid
 from pairflow.pair_tasks.rank import FaqMatch
 from pairflow.pair_tasks.task import Predictions
+from pairflow.settings.candidates import TrainSettings
 from pairflow.splitting import wordings as splitting
 from pairflow.splitting.ledger import TRAIN, VALID, Ledger
 from pairflow.tasks.parts import read_table
+from pairflow.tasks.training.judged import Judged
 from pairflow.workspace import Workspace
 
 ENTRIES = {f"topic_{n}": topic for n, topic in enumerate(list(TOPICS)[:30])}
@@ -182,3 +185,13 @@ def test_a_student_finds_by_meaning_what_shares_no_spelling(tmp_path):
     assert found["match"].tolist() == faq
     files = json.loads((tmp_path / "copy/manifest.json").read_bytes())["checksums"]
     assert "retriever/encoder.onnx" in files
+
+
+def test_calibration_keeps_the_order_of_a_model_that_is_mostly_wrong():
+    """Each question's right wording comes second of ten, just behind a wrong one."""
+    logits = np.tile(np.linspace(2, -2, 10), 30) + np.repeat(np.linspace(0, 0.3, 30), 10)
+    targets, questions = np.tile(np.arange(10) == 1, 30).astype(float), np.arange(300) // 10
+    judged = Judged(FaqMatch(), targets, np.zeros(300, bool), questions, 300)
+    scores = sigmoid(judged.calibrate(logits, TrainSettings()).rescale(logits))
+    assert (np.diff(scores.reshape(30, 10)) < 0).all()
+    assert scores.reshape(30, 10)[:, :2].mean() == pytest.approx(0.5, abs=0.02)

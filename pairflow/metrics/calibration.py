@@ -9,6 +9,7 @@ from pairflow.settings.candidates import TrainSettings
 
 # In choosing a threshold, calibrated scores weigh as much as this many labels.
 _WEIGHT_OF_SCORES = 10_000
+_LEAST_SLOPE = 0.1  # for each standard deviation of the logits
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,11 @@ def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
     # The slight penalty keeps the slope finite when the labels separate perfectly.
     spread = max(float(logits.std()), 1e-6)
     platt = LogisticRegression(alpha=0.1).fit(logits[:, None].astype(np.float64) / spread, labels)
-    return Calibration(float(platt.coef_[0, 0]) / spread, float(platt.intercept_[0]))
+    fitted, intercept = float(platt.coef_[0, 0]), float(platt.intercept_[0])
+    # It must never reverse the model's order. The fit would, in an FAQ where most questions'
+    # best wrong wording beats their right one, and the worst entry would then come first.
+    slope = max(fitted, _LEAST_SLOPE)
+    return Calibration(slope / spread, intercept + (fitted - slope) * float(logits.mean()) / spread)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
