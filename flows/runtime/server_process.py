@@ -6,10 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-import prefect
 import uvicorn
-from prefect.server.api.server import create_app
-from prefect.server.database import provide_database_interface
 
 from pairflow.storage.lease import hold_lock
 
@@ -18,22 +15,29 @@ _SHUTDOWN_SECONDS = 10
 
 def serve(port: int, *, lasting: bool) -> None:
     migrated = Path(os.environ["PREFECT_HOME"], "migrated-for")
-    app = create_app(ephemeral=not lasting, final=True)
-    server = uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning"))
+    server: uvicorn.Server | None = None
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
-        server.should_exit = True
-        if migrated.exists():  # or else the database is still being made, and holds nothing
+        if server and migrated.exists():  # or else it is still starting, and has nothing to save
+            server.should_exit = True
             threading.Event().wait(_SHUTDOWN_SECONDS)
         os._exit(1)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
+    # Only now, since importing it takes seconds in which the parent may end.
+    from prefect.server.api.server import create_app
+
+    app = create_app(ephemeral=not lasting, final=True)
+    server = uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning"))
     _prepare_database(migrated)
     server.run()
 
 
 def _prepare_database(migrated: Path) -> None:
+    import prefect
+    from prefect.server.database import provide_database_interface
+
     home = migrated.parent
     with hold_lock(home / "start.lock"):  # two servers must not migrate one database
         if not migrated.exists():  # one whose creation was cut short never opens again
