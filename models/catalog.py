@@ -24,7 +24,7 @@ class Architecture:
 
 _TEXT = family.TextOptions
 # These go by distances, in which one vector for all unknown tokens would make them look alike.
-_BY_DISTANCE: dict[str, Any] = {"stand_ins": 1024}
+_BY_DISTANCE: dict[str, Any] = {"stand_ins": family.USUAL_STAND_INS}
 _GENTLY = {"learning_rate": 5e-5, "dropout": 0.0}
 _UNWEIGHTED: dict[str, Any] = {"class_weights": "none", "positive_weight": None}
 _DUAL = "pairflow.models.architectures.dual:Dual"

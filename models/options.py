@@ -9,6 +9,7 @@ from pairflow.settings.schema import Settings
 from pairflow.settings.section import Section
 
 USUAL_BATCH_SIZE = 64
+USUAL_STAND_INS = 1024
 MOST_PRETRAINING_STEPS = 15_000
 Tokens = Literal["char", "word", "pinyin", "char+pinyin"]
 

@@ -9,12 +9,11 @@ from pairflow.models.layers.matching import Alignment, Classifier, Matching
 from pairflow.models.layers.pooling import masked_max
 from pairflow.models.model import Job
 from pairflow.models.network import Network
-from pairflow.models.options import Candidate, StudentOptions
+from pairflow.models.options import USUAL_STAND_INS, Candidate, StudentOptions
 
 # With fewer, the student needs what the lexicon knows.
 _PAIRS_FOR_A_LEAN_ONE = 20_000
 _LEAN_SHARE = 0.75
-_STAND_INS = 1024  # or it would have only a flag by which to tell unknown tokens apart
 
 
 class Student(Network):
@@ -39,8 +38,9 @@ class Student(Network):
             "width": width,
             "lexicon": False,
             "learning_rate": 2 * options.learning_rate,
+            # Or it would have only a flag by which to tell unknown tokens apart.
+            "stand_ins": options.stand_ins or USUAL_STAND_INS,
         }
-        changes["stand_ins"] = options.stand_ins or _STAND_INS
         return options.with_values(changes).where_null(vector_size=width)
 
     def forward(self, tokens: Tensor, overlap: Tensor) -> Tensor:
