@@ -15,9 +15,8 @@ SMALL_MODELS: dict[str, dict[str, Any]] = {
     "esim_word": _BY_WORD | {"pretraining": 2},
     "boosted_trees": {},
 }
-_TEACHERS = SMALL_MODELS | {
-    "bi_encoder": {"learning_rate": 3e-5, "trained_layers": 6, "most_pairs": 12_000}
-}
+_CHEAPLY = {"trained_layers": 6, "most_pairs": 12_000, "average_folds": True}
+_TEACHERS = SMALL_MODELS | {"bi_encoder": {"learning_rate": 3e-5, **_CHEAPLY}}
 _QUICK = {"esim": {"adversarial": 0}, "boosted_trees": {}, "mix": {}, "ensemble": {}}
 _STANDARD: Sections = _TEACHERS | {
     "small_encoder": {},

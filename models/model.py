@@ -1,6 +1,6 @@
 """What a trainer is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -81,6 +81,8 @@ class Job[Options: Candidate = Any]:
     parent: Parent | None = None
     is_kept: bool = True
     """A model that only scores one fold of a cross-validation is not exported."""
+    averaged: Sequence[Model] = ()
+    """Such models. Given any, a network takes the mean of their weights and does not train."""
 
     @property
     def seed(self) -> int:

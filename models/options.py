@@ -96,8 +96,8 @@ class EnsembleOptions(DerivedOptions):
 class CascadeOptions(DerivedOptions):
     round = Round.CASCADED
 
-    unsure: float = Field(default=0.4, gt=0, lt=1)
-    """The share of the validation pairs that the student hands to the best slower model."""
+    unsure: float | None = Field(default=None, gt=0, lt=1)
+    """The share of pairs that the student hands on. Null: 0.8, or 0.4 to a pretrained model."""
 
 
 class UntrainedOptions(Candidate):
@@ -186,6 +186,13 @@ class PretrainedOptions(GradientOptions):
     """Train only this many of its last layers. Null: all."""
     most_pairs: int | None = Field(default=None, ge=1)
     """Leave the candidate out where there are more training pairs than this. Null: never."""
+    average_folds: bool = False
+    """Under cross-validation, keep the mean of the folds' weights instead of training once more."""
+
+    def conflict(self, settings: Settings) -> str | None:
+        if self.average_folds and self.search:
+            return "a search trains on all the pairs, so it cannot average_folds. Remove one."
+        return super().conflict(settings)
 
 
 class NetworkOptions(GradientOptions):

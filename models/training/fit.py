@@ -2,9 +2,11 @@
 
 import pkgutil
 from dataclasses import replace
+from typing import Any
 
 from pairflow.models.catalog import ARCHITECTURES
 from pairflow.models.model import Job, Trained
+from pairflow.models.options import Candidate
 
 
 def fit_model(job: Job) -> Trained:
@@ -16,13 +18,22 @@ def fit_model(job: Job) -> Trained:
 
 
 def fit_once(job: Job) -> Trained:
-    source = pkgutil.resolve_name(ARCHITECTURES[job.candidate.architecture].source)
+    source = _source(job.candidate)
     if not isinstance(source, type):
         return Trained(source(job), job.candidate)
-    from pairflow.models.network import Network
     from pairflow.models.training.loop import train_network
 
-    assert issubclass(source, Network)
-    job = replace(job, train=source.examples(job))
-    job = replace(job, candidate=source.settle(job))
+    job = settle(job)
     return Trained(train_network(source, job), job.candidate)
+
+
+def settle(job: Job) -> Job:
+    """A network's job with its own kind of examples, and the options that follow from them."""
+    kind = _source(job.candidate)
+    job = replace(job, train=kind.examples(job))
+    return replace(job, candidate=kind.settle(job))
+
+
+def _source(candidate: Candidate) -> Any:
+    """A `Network` class, or the function that fits the model."""
+    return pkgutil.resolve_name(ARCHITECTURES[candidate.architecture].source)

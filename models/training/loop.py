@@ -50,8 +50,11 @@ def train_network(kind: type[Network], job: Job[GradientOptions]) -> Model:
         encoding.batcher(examples.inputs, kind.input_names()) for examples in (job.train, job.valid)
     )
     train.jitter = max(train.jitter, kind.least_jitter)
-    with quick_products():
-        _optimise(network.to(device), train, valid, job, is_heir=bool(heir))
+    if job.averaged:
+        _average(network.to(device), [cast(_Unexported, each).network for each in job.averaged])
+    else:
+        with quick_products():
+            _optimise(network.to(device), train, valid, job, is_heir=bool(heir))
     if not job.is_kept:
         return cast(Model, _Unexported(network, encoding))
     model = network.export(encoding, [valid.batch(rows) for rows in sample_rows(valid.lengths)])
@@ -72,6 +75,13 @@ class _Unexported:
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         return self.network.predict(self.encoding.batcher(inputs, self.network.input_names()))
+
+
+def _average(network: Network, tuned: list[Network]) -> None:
+    """Networks tuned from one start stay close enough for this (Wortsman et al., 2022)."""
+    for name, weights in network.named_parameters():
+        if weights.requires_grad:
+            weights.data = torch.stack([each.get_parameter(name).data for each in tuned]).mean(0)
 
 
 def _optimise(

@@ -23,17 +23,37 @@ class Calibration:
         return self.slope * logits.astype(np.float64) + self.intercept
 
 
-def platt_scaling(logits: np.ndarray, labels: np.ndarray) -> Calibration:
+def platt_scaling(logits: np.ndarray, targets: np.ndarray) -> Calibration:
+    """The targets are labels, or a teacher's probabilities."""
     from sklearn.linear_model import LogisticRegression
 
+    column = np.tile(logits.astype(np.float64) / _spread(logits), 2)[:, None]
     # The slight penalty keeps the slope finite when the labels separate perfectly.
-    spread = max(float(logits.std()), 1e-6)
-    platt = LogisticRegression(alpha=0.1).fit(logits[:, None].astype(np.float64) / spread, labels)
-    fitted, intercept = float(platt.coef_[0, 0]), float(platt.intercept_[0])
-    # It must never reverse the model's order. The fit would, in an FAQ where most questions'
-    # best wrong wording beats their right one, and the worst entry would then come first.
-    slope = max(fitted, _LEAST_SLOPE)
-    return Calibration(slope / spread, intercept + (fitted - slope) * float(logits.mean()) / spread)
+    platt = LogisticRegression(alpha=0.1).fit(
+        column, np.repeat([1, 0], len(logits)), np.append(targets, 1 - targets)
+    )
+    return _rising(float(platt.coef_[0, 0]) / _spread(logits), float(platt.intercept_[0]), logits)
+
+
+def least_squares(logits: np.ndarray, targets: np.ndarray) -> Calibration:
+    design = np.column_stack([logits, np.ones(len(logits))])
+    slope, intercept = np.linalg.lstsq(design, targets)[0].tolist()
+    return _rising(slope, intercept, logits)
+
+
+def _rising(slope: float, intercept: float, logits: np.ndarray) -> Calibration:
+    """A line through the same middle that keeps the model's order.
+
+    A fit would reverse it on a few unlucky pairs, or in an FAQ where most questions' best wrong
+    wording beats their right one, and the worst entry would then come first.
+    """
+    raised = max(slope, _LEAST_SLOPE / _spread(logits))
+    return Calibration(raised, intercept + (slope - raised) * float(logits.mean()))
+
+
+def _spread(logits: np.ndarray) -> float:
+    """1 for equal logits, whose slope nothing decides."""
+    return float(logits.std()) if np.ptp(logits) > 1e-6 else 1.0
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

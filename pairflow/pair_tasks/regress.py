@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from pairflow.metrics.calibration import Calibration
+from pairflow.metrics.calibration import Calibration, least_squares
 from pairflow.pair_tasks.task import Predictions, Task
 from pairflow.settings.candidates import TrainSettings
 
@@ -64,8 +64,7 @@ class Regress(Task):
     def calibrate(
         self, logits: np.ndarray, identical: np.ndarray, targets: np.ndarray, goal: TrainSettings
     ) -> Calibration:
-        design = np.column_stack([logits, np.ones(len(logits))])
-        return Calibration(*np.linalg.lstsq(design, self._standardise(targets))[0].tolist())
+        return least_squares(logits, self._standardise(targets))
 
     def scores(
         self, logits: np.ndarray, identical: np.ndarray, calibration: Calibration

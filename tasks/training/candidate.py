@@ -25,6 +25,7 @@ from pairflow.models.options import (
 from pairflow.models.stored.cascade import Cascade, Handover
 from pairflow.models.stored.cosine import TokenCosine
 from pairflow.models.stored.kinds import Ensemble, load_model
+from pairflow.settings.candidates import TrainSettings
 from pairflow.tasks.parts import read_task
 from pairflow.tasks.training.distil import distillation_set, teacher_key
 from pairflow.tasks.training.fit import fit_candidate, held_out_logits
@@ -34,6 +35,7 @@ from pairflow.workspace import Workspace
 
 # A pretrained candidate this close to the best is sure of a place in the ensemble.
 _CLOSE_BEHIND = 0.05
+_UNSURE, _UNSURE_WITH_A_TRANSFORMER = 0.8, 0.4
 
 
 def run_candidate(
@@ -76,8 +78,13 @@ def _distil(
     made = _read_fitted(folder, workspace, name, candidate, threads)
     if not best.cross_validated:
         return made
-    # It learned its teacher's calibrated scores, so those stand in for folds of its own.
-    logits = teacher.calibration.rescale(_read_logits(workspace.artifacts, best)["train"])
+    # Its teacher's folds stand in for its own. On new questions it is too sure of itself, and the
+    # teacher's scores of a few such pairs show by how much far better than their labels do.
+    given = _read_logits(workspace.artifacts, best)
+    valid, train = (teacher.calibration.rescale(given[part]) for part in ("valid", "train"))
+    task, goal = teacher.task, TrainSettings()
+    line = task.calibrate(made.logits["valid"], np.zeros(len(valid), bool), task.link(valid), goal)
+    logits = (train - line.intercept) / line.slope
     return replace(made, logits=made.logits | {"train": logits}, is_cross_validated=False)
 
 
@@ -131,8 +138,9 @@ def _cascade(
     threshold = fast.calibration.threshold
     centre = float(np.log(threshold / (1 - threshold))) if threshold and threshold < 1 else 0.0
     handover = Handover(fast.calibration, slow.calibration, centre, band=0)
-    band = float(np.quantile(handover.margins(first["valid"]), candidate.unsure))
-    handover = replace(handover, band=band)
+    unsure = candidate.unsure or (_UNSURE_WITH_A_TRANSFORMER if slow.is_heavy else _UNSURE)
+    candidate = candidate.where_null(unsure=unsure)
+    handover = replace(handover, band=float(np.quantile(handover.margins(first["valid"]), unsure)))
     logits = {part: handover.combine(first[part], second[part]) for part in first}
     is_cross_fitted = (artifacts.bundle(stages[1].name) / CROSS_FITTED_FILE).exists()
     cascade = Cascade(fast.model, slow.model, handover)

@@ -51,7 +51,6 @@ def distillation_set(workspace: Workspace, student: StudentOptions, teacher: Bun
     scores = teacher.scores_in_chunks(pairs, threads, progress.watch)
     if teacher.task.name != "match" or workspace.settings.augment.contrasts == 0:
         return Examples(Inputs(pairs), scores)
-    # Their labels follow from how they were made, which a teacher would only blur.
     table = read_table(workspace.artifacts, "train")[: len(labelled)]
     wanted = min(round(_CONTRASTS_SHARE * len(pairs)), _MOST_CONTRASTS)
     made = make_up_pairs(table, wanted, texts.tokenizer, seed + 1)

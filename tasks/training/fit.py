@@ -3,7 +3,6 @@
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from pairflow.models.model import Examples, Job, Model
 from pairflow.models.options import Candidate
 from pairflow.models.stored.kinds import save_model
 from pairflow.models.training.fit import fit_model
-from pairflow.models.training.folds import out_of_fold_logits
+from pairflow.models.training.folds import cross_validate
 from pairflow.process import map_in_order
 from pairflow.progress import Progress, say, watched
 from pairflow.storage.files import atomic_write, fingerprint, fresh_folder, write_json
@@ -64,12 +63,11 @@ def fit_candidate(
         open_parent(workspace),
     )
     staging = fresh_folder(folder.with_name(f".{name}"))
-    trained = fit_model(job)
-    save_model(trained.model, staging / "model")
     sources = read_table(artifacts, "train")["source"].to_numpy()
-    settled = replace(job, candidate=trained.candidate)
+    trained, out_of_fold = cross_validate(job, sources, folds) if folds else (fit_model(job), None)
+    save_model(trained.model, staging / "model")
     training = {
-        "out_of_fold": out_of_fold_logits(settled, sources, folds).tolist() if folds else None,
+        "out_of_fold": None if out_of_fold is None else out_of_fold.tolist(),
         "candidate": trained.candidate.model_dump(exclude={"learns_from"}),
         "train_seconds": round(time.monotonic() - started, 1),
         "train_cpu_seconds": round(time.process_time() - cpu_started, 1),
