@@ -115,7 +115,7 @@ train:
     esim: {pretraining: 3}
     esim_word: {architecture: "esim", tokens: "word", adversarial: 3, dropout: 0.25, pretraining: 2}
     boosted_trees: {}
-    bi_encoder: {learning_rate: 3e-05, trained_layers: 6, most_pairs: 12000}
+    bi_encoder: {learning_rate: 3e-05, trained_layers: 6, most_pairs: 12000, average_folds: true}
     small_encoder: {}
     untrained_encoder: {}
     ensemble: {}

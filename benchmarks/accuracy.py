@@ -20,6 +20,7 @@ import pandas as pd
 import peers
 from commands import ask, print_markdown, run
 
+import pairflow
 from pairflow.artifacts import Artifacts
 from pairflow.flows.presets import PRESETS, SMALL_MODELS, preset_named
 from pairflow.flows.setup import write_workspace_files
@@ -147,6 +148,20 @@ def options(folder: Path, data: dict[str, str]) -> None:
     print_markdown(["option", "valid F1", "valid AUC", "AUC gap between seeds"], rows)
 
 
+def beside_peer(workspace: Path, metric: str) -> None:
+    split = Artifacts(workspace / "artifacts").split_part
+    training, valid, test = (pd.read_parquet(split(part)) for part in ("train", "valid", "test"))
+    peer, texts = peers.bi_encoder(training), test[["text_a", "text_b"]]
+    rows = [("MiniLM, fine-tuned", peers.measure(metric, peer, valid, test), peer)]
+    for alias in ("champion", "fast"):
+        model = pairflow.load(alias, workspace)
+        rows.append((f"`{alias}`", model.bundle.manifest.test[metric], model.score))
+    print_markdown(
+        ["model", f"test {metric}", "test pairs a second"],
+        [[name, f"{x:.3f}", f"{peers.pairs_per_second(f, texts):,.0f}"] for name, x, f in rows],
+    )
+
+
 def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
     task, metric, files = CORPORA[corpus]
     parts = zip(("train", "valid", "test"), files, strict=True)
@@ -157,10 +172,7 @@ def main(corpora: str, folder: str, table: str, corpus: str = "atec") -> None:
         sections["train"]["select_by"] = metric
         print_leaderboard(train(workspace, data, task=task, **sections))
     elif table == "peer":
-        split = Artifacts(workspace / "artifacts").split_part
-        training, *held_out = (pd.read_parquet(split(part)) for part in ("train", "valid", "test"))
-        figure = peers.measure(metric or "f1", peers.bi_encoder(training), *held_out)
-        print(f"{corpus}: fine-tuned MiniLM, test {metric or 'f1'} {figure:.4f}")
+        beside_peer(workspace, metric or "f1")
     elif table == "architectures":
         architectures(workspace, data)
     else:

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from huggingface_hub import constants
 from stages import prepare_data, train_here
-from test_architectures import ALPHABET, ODD, SMALL, prepare, scores
+from test_architectures import ALPHABET, ODD, SMALL, job_for, prepare, scores
 from tiny_models import save_tiny_model
 from workspaces import edit_params, pairflow_here
 
@@ -19,7 +20,9 @@ from pairflow.errors import PairflowError
 from pairflow.evaluation.leaderboard import read_entries
 from pairflow.features.inputs import Inputs
 from pairflow.models.pretrained import lexicon as distilling
-from pairflow.models.training import folds
+from pairflow.models.pretrained.bi_encoder import BiEncoder
+from pairflow.models.stored.cosine import TokenCosine
+from pairflow.models.training import folds, loop
 from pairflow.tasks.parts import read_examples, read_table
 from pairflow.tasks.stages import embed, fingerprint
 from pairflow.tasks.training.rounds import start_run
@@ -33,7 +36,8 @@ TINY = {name: SMALL[name] for name in ("width", "epochs", "learning_rate")}
 CANDIDATES = {
     "esim": TINY | {"pretraining": 0.2, "adversarial": 0},
     "boosted_trees": {"trees": 20},
-    "bi_encoder": {"trained_layers": 1, "epochs": 2, "learning_rate": 1e-4, "batch_size": 32},
+    "bi_encoder": {"trained_layers": 1, "epochs": 2, "learning_rate": 1e-4, "batch_size": 32}
+    | {"average_folds": True},
     "untrained_encoder": {},
     "ensemble": {},
     "student": TINY | {"mined_pairs": 1000},
@@ -145,8 +149,6 @@ def test_few_pairs_are_ranked_by_cross_validation_and_only_quick_models_win(work
 
 
 def test_no_fold_trains_on_its_own_pairs_or_what_was_made_from_them(workspace, monkeypatch):
-    from test_architectures import job_for
-
     table, trained_on = read_table(workspace.artifacts, "train"), []
     job = replace(job_for(workspace, "tfidf"), labelled=int((~table["augmented"]).sum()))
     job = replace(job, train=replace(job.train, targets=table["source"].to_numpy()))
@@ -160,10 +162,37 @@ def test_no_fold_trains_on_its_own_pairs_or_what_was_made_from_them(workspace, m
             return np.full(len(inputs), len(trained_on) - 1)
 
     monkeypatch.setattr(folds, "fit_once", Memory)
-    fold_of = folds.out_of_fold_logits(job, table["source"].to_numpy(), 3)
+    monkeypatch.setattr(folds, "fit_model", lambda job: job)
+    fold_of = folds.cross_validate(job, table["source"].to_numpy(), 3)[1]
     assert table["augmented"].any() and set(fold_of) == {0, 1, 2}
     for fold, sources in enumerate(trained_on):
         assert sources == set(np.flatnonzero(fold_of != fold))
+
+
+def test_averaged_folds_train_no_further_model(workspace, monkeypatch):
+    job, networks = job_for(workspace, "bi_encoder"), []
+    job = replace(job, candidate=job.candidate.with_values({"average_folds": True, "epochs": 0.3}))
+    optimise = loop._optimise
+    monkeypatch.setattr(
+        loop, "_optimise", lambda *a, **k: networks.append(a[0]) or optimise(*a, **k)
+    )
+    monkeypatch.setattr(BiEncoder, "export", lambda kept, *_: networks.append(kept) or TokenCosine)
+    folds.cross_validate(job, np.arange(job.labelled), 2)
+    for first, second, kept in zip(*(each.parameters() for each in networks), strict=True):
+        torch.testing.assert_close(kept, (first + second) / 2)
+    assert not networks[0].head.by_vectors.weight.equal(networks[1].head.by_vectors.weight)
+
+
+def test_a_student_without_folds_is_calibrated_by_its_teacher(workspace):
+    """Its gaps from the teacher's scores then show no trend, as they do if it is too sure."""
+    learned = (
+        e
+        for e in read_entries(workspace)
+        if e.name in ("esim", "boosted_trees", "bi_encoder", "ensemble")
+    )
+    teacher = max(learned, key=lambda entry: entry.cross_validated["auc"]).name
+    own, taught = (np.load(workspace.artifacts.scores(n, "valid")) for n in ("student", teacher))
+    assert np.polyfit(own, taught, 1) == pytest.approx([1, 0], abs=0.1)
 
 
 def test_the_general_part_is_built_once_and_again_if_damaged_or_changed(copy, monkeypatch, capsys):

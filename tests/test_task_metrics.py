@@ -10,6 +10,7 @@ from pairflow.pair_tasks.classify import Classify
 from pairflow.pair_tasks.rank import Rank
 from pairflow.pair_tasks.regress import Regress
 from pairflow.pair_tasks.task import Predictions
+from pairflow.settings.candidates import TrainSettings
 
 quickly = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -72,3 +73,13 @@ def test_spellings_of_one_class_are_merged_and_a_new_class_is_always_wrong():
     predictions = Predictions(task, targets, np.arange(2), np.eye(3)[[1, 1]])
     assert predictions.measure("accuracy") == 0.5
     assert predictions.measure("macro_f1") == pytest.approx(1 / 3)
+
+
+@quickly
+@given(rows_of(1, 9))
+def test_calibration_keeps_a_models_order_however_wrong_it_is(rows):
+    targets, logits = rows.astype(float)
+    assume(np.ptp(targets))
+    for task in (Rank(), Regress.fit(pd.Series(targets))):
+        line = task.calibrate(logits, np.zeros(len(logits), bool), targets, TrainSettings())
+        assert 0 < line.slope < 100

@@ -173,4 +173,5 @@ def test_focusing_treats_both_texts_alike_and_empties_neither(parts):
 def test_many_texts_at_once_come_out_as_one_by_one(texts):
     normalised = normalise_all(texts)
     assert normalised == [normalise(text) for text in texts]
-    assert list(cut_characters(normalised)) == [split_characters(text) for text in normalised]
+    for some in (normalised, normalised * 30):  # a few are cut one by one
+        assert list(cut_characters(some)) == [split_characters(text) for text in some]

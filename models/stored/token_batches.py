@@ -79,8 +79,9 @@ class SingleTexts(Batcher):
             ids += [*rows.T]
             codes += [rows[:, 0], lexicon.sounds[rows[:, 1]]]
         # Each ends with padding's value, which the place -1 picks.
-        self.ids = np.pad(np.column_stack(ids).astype(np.int64), ((0, 1), (0, 0)))
-        self.codes = np.pad(np.array(codes, np.int32), ((0, 0), (0, 1)), constant_values=-1)
+        self.ids = np.full((len(first.codes) + 1, len(ids)), PADDING, np.int64)
+        self.codes = np.full((len(codes), len(first.codes) + 1), -1, np.int32)
+        self.ids.T[:, :-1], self.codes[:, :-1] = ids, codes
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         return self._sequences.places(rows, MIN_LENGTH)

@@ -64,7 +64,8 @@ class Matcher:
         if not (encoder and normalised):
             return Prepared(texts, None)
         chunks = _split(np.arange(len(normalised)), bundle.chunk_pairs)
-        parts = map_in_order(encoder.encode, map(texts.take, chunks), _threads(chunks))
+        pieces = map(texts.take, chunks) if chunks[1:] else [texts]  # which then keeps its tokens
+        parts = map_in_order(encoder.encode, pieces, _threads(chunks))
         vectors = np.empty((0, 0), np.float32)
         for chunk, part in zip(self._watched(chunks), parts, strict=True):
             if not len(vectors):  # filled in place, since joining the parts would hold them twice

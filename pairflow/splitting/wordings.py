@@ -53,7 +53,7 @@ def place_wordings(
     parts = ledger.look_up(keys)
     is_first = ~entries.duplicated().to_numpy()
     parts[is_first & ((parts == UNPLACED) | ~entries.isin(entries[parts == TRAIN]))] = TRAIN
-    # Each entry gives up one wording before any gives up two.
+    # Each entry gives up about the same share of its wordings.
     draws = pd.Series(pd.util.hash_array(keys + np.uint64(seed)), entries.index)[~is_first]
     turns = draws.groupby(entries).rank() / entries.map(entries.value_counts())[~is_first]
     order = np.flatnonzero(~is_first)[np.lexsort((draws, turns))]

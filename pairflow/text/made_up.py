@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,6 +24,25 @@ _TRIES = 8
 _FEWEST_WITNESSES = 5
 _MOST_DIFFERENT_SHARE = 0.25
 _OPPOSED = [*OPPOSITE_CHARACTERS, *(each.split("/") for each in OPPOSITES.split())]
+
+
+class _Labelled(NamedTuple):
+    source: int
+    a: str
+    b: str
+    label: int
+
+
+class _MadeUp(NamedTuple):
+    contrast: str
+    """Its kind."""
+    text_a: str
+    text_b: str
+    label: int
+    source: int
+    """The row that it was made from."""
+    inherits: bool
+    """Whether the label is the source's own, and not one that follows from the edit."""
 
 
 def _other_numbers(a: str, b: str) -> bool:
@@ -52,22 +72,17 @@ _SHOWS: dict[str, Callable[[str, str], bool]] = {
 def make_up_pairs(
     labelled: pd.DataFrame, count: int, tokenizer: Tokenizer, seed: int
 ) -> pd.DataFrame:
-    """Up to `count` rows of contrast (its kind), text_a, text_b, label and source (its row).
-
-    `inherits` says whether the label is the source's own, and not one that follows from the edit.
-    """
+    """Up to `count` rows, with the columns of `_MadeUp`."""
     sample = labelled.reset_index(drop=True)
     sample = sample.sample(min(len(sample), _MOST_SOURCES), random_state=seed)
     rows = [
-        (source, tokenizer.seen(normalise(a)), tokenizer.seen(normalise(b)), int(label))
+        _Labelled(source, tokenizer.seen(normalise(a)), tokenizer.seen(normalise(b)), int(label))
         for source, a, b, label in sample[["text_a", "text_b", "label"]].itertuples()
     ]
     made = _make(rows, tokenizer, random.Random(seed), tries=_TRIES * count)
-    taken = {frozenset(row[1:3]) for row in rows}
-    kept = islice((row for row in made if _is_new(frozenset(row[1:3]), taken)), count)
-    return pd.DataFrame(
-        kept, columns=["contrast", "text_a", "text_b", "label", "source", "inherits"]
-    )
+    taken = {frozenset((row.a, row.b)) for row in rows}
+    new = (row for row in made if _is_new(frozenset((row.text_a, row.text_b)), taken))
+    return pd.DataFrame(islice(new, count), columns=list(_MadeUp._fields))
 
 
 def _is_new(pair: frozenset, taken: set[frozenset]) -> bool:
@@ -77,11 +92,11 @@ def _is_new(pair: frozenset, taken: set[frozenset]) -> bool:
 
 
 def _make(
-    rows: list[tuple[int, str, str, int]], tokenizer: Tokenizer, draw: random.Random, tries: int
-) -> Iterator[tuple[str, str, str, int, int, bool]]:
+    rows: list[_Labelled], tokenizer: Tokenizer, draw: random.Random, tries: int
+) -> Iterator[_MadeUp]:
     labels, swappable = _labels_of_kinds(rows), _swapped_in_matches(rows)
-    rows = [row for row in rows if 0 < min(map(len, row[1:3])) <= _LONGEST_SOURCE]
-    questions = [text for row in rows[:3000] for text in row[1:3]]
+    rows = [row for row in rows if 0 < min(len(row.a), len(row.b)) <= _LONGEST_SOURCE]
+    questions = [text for row in rows[:3000] for text in (row.a, row.b)]
     editor = Editor(questions, tokenizer, draw)
     kinds = [*editor.changes, "opening", "reworded"]
     for source, a, b, label in islice(cycle(rows), tries):
@@ -100,14 +115,8 @@ def _make(
             made = [(draw.choice([old, editor.reword(old)]), new, labels.get(kind) or 0)]
             made += [(editor.reword(new), new, 1)] * (draw.random() < 0.5)
         for x, y, same in made:
-            yield (
-                kind,
-                normalise(x),
-                normalise(y),
-                label if same is None else same,
-                source,
-                same is None,
-            )
+            given = label if same is None else same
+            yield _MadeUp(kind, normalise(x), normalise(y), given, source, inherits=same is None)
 
 
 def _change(kind: str, text: str, editor: Editor, draw: random.Random) -> Pair | None:
@@ -116,9 +125,9 @@ def _change(kind: str, text: str, editor: Editor, draw: random.Random) -> Pair |
     return by_rule or editor.changes[kind](text)
 
 
-def _labels_of_kinds(rows: list[tuple[int, str, str, int]]) -> dict[str, int | None]:
+def _labels_of_kinds(rows: list[_Labelled]) -> dict[str, int | None]:
     """The label that the user gives each kind of difference, or None where they give both."""
-    close = [row for row in rows if _is_close(*row[1:3])]
+    close = [row for row in rows if _is_close(row.a, row.b)]
     labels: dict[str, int | None] = {}
     for kind, shows in _SHOWS.items():
         given = [label for _, a, b, label in close if shows(a, b)]
@@ -127,7 +136,7 @@ def _labels_of_kinds(rows: list[tuple[int, str, str, int]]) -> dict[str, int | N
     return labels
 
 
-def _swapped_in_matches(rows: list[tuple[int, str, str, int]]) -> set[frozenset[str]]:
+def _swapped_in_matches(rows: list[_Labelled]) -> set[frozenset[str]]:
     return {_differences(a, b) for _, a, b, label in rows if label}
 
 

@@ -30,6 +30,7 @@ _REPAYING = re.compile("还(?=款|钱|清|贷|息|花呗|借呗|信用卡|进去
 # Far above any word that could compete for the same characters.
 _WHOLE_WORD_FREQUENCY = 200_000
 _CHINESE_SHARE = 0.3
+_TEXTS_WORTH_ARRAYS = 30
 _ENGLISH_WORD = re.compile(r"\b(?:the|is|are|to|my|of|what|how|why|and|you|can)\b", re.IGNORECASE)
 
 _SPACE, _ALONE, _LETTER, _DIGIT = range(1, 5)
@@ -47,6 +48,8 @@ _KINDS = CharacterTable(_kind)
 
 def cut_characters(texts: list[str]) -> Sequences:
     """`split_characters` of each text."""
+    if len(texts) < _TEXTS_WORTH_ARRAYS:
+        return Sequences.from_tokens(map(split_characters, texts))
     joined = Joined.of(texts)
     kinds = _KINDS[joined.points]
     borders = np.flatnonzero((kinds != np.roll(kinds, 1)) | (kinds <= _ALONE))
