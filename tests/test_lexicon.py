@@ -19,12 +19,14 @@ from pairflow import load
 from pairflow.errors import PairflowError
 from pairflow.evaluation.leaderboard import read_entries
 from pairflow.features.inputs import Inputs
+from pairflow.models.candidates import plan_candidates
 from pairflow.models.pretrained import lexicon as distilling
 from pairflow.models.pretrained.bi_encoder import BiEncoder
 from pairflow.models.stored.cosine import TokenCosine
 from pairflow.models.training import folds, loop
 from pairflow.tasks.parts import read_examples, read_table
 from pairflow.tasks.stages import embed, fingerprint
+from pairflow.tasks.training import candidate as making
 from pairflow.tasks.training.rounds import start_run
 from pairflow.text.lexicon import Lexicon
 from pairflow.text.pairs import Texts
@@ -183,16 +185,19 @@ def test_averaged_folds_train_no_further_model(workspace, monkeypatch):
     assert not networks[0].head.by_vectors.weight.equal(networks[1].head.by_vectors.weight)
 
 
-def test_a_student_without_folds_is_calibrated_by_its_teacher(workspace):
-    """Its gaps from the teacher's scores then show no trend, as they do if it is too sure."""
-    learned = (
-        e
-        for e in read_entries(workspace)
-        if e.name in ("esim", "boosted_trees", "bi_encoder", "ensemble")
-    )
-    teacher = max(learned, key=lambda entry: entry.cross_validated["auc"]).name
-    own, taught = (np.load(workspace.artifacts.scores(n, "valid")) for n in ("student", teacher))
-    assert np.polyfit(own, taught, 1) == pytest.approx([1, 0], abs=0.1)
+def test_a_student_that_is_too_sure_of_itself_is_calibrated_by_its_teacher(copy, monkeypatch):
+    workspace, read_fitted = Workspace(copy), making._read_fitted
+    before = np.load(workspace.artifacts.scores("student", "test"))
+
+    def too_sure(*given):
+        made = read_fitted(*given)
+        return replace(made, logits={part: 3 * each - 1 for part, each in made.logits.items()})
+
+    monkeypatch.setattr(making, "_read_fitted", too_sure)
+    student = plan_candidates(workspace.settings)["student"]
+    making.run_candidate(workspace, "student", student, list(CANDIDATES)[:5], threads=1)
+    after = np.load(workspace.artifacts.scores("student", "test"))
+    np.testing.assert_allclose(after, before, atol=0.01)
 
 
 def test_the_general_part_is_built_once_and_again_if_damaged_or_changed(copy, monkeypatch, capsys):
