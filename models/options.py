@@ -97,7 +97,7 @@ class CascadeOptions(DerivedOptions):
     round = Round.CASCADED
 
     unsure: float | None = Field(default=None, gt=0, lt=1)
-    """The share of pairs that the student hands on. Null: 0.8, or 0.4 to a pretrained model."""
+    """The share of pairs that the student hands on. Null: 0.8, or 0.4 to spare a transformer."""
 
 
 class UntrainedOptions(Candidate):

@@ -96,4 +96,6 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def trained_copy(trained, tmp_path):
-    return shutil.copytree(trained, tmp_path / "copy")
+    folder = shutil.copytree(trained, tmp_path / "copy")
+    edit_params(folder, compute={"workers": 1})  # each worker spends seconds on its imports
+    return folder

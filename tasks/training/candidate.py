@@ -138,7 +138,9 @@ def _cascade(
     threshold = fast.calibration.threshold
     centre = float(np.log(threshold / (1 - threshold))) if threshold and threshold < 1 else 0.0
     handover = Handover(fast.calibration, slow.calibration, centre, band=0)
-    unsure = candidate.unsure or (_UNSURE_WITH_A_TRANSFORMER if slow.is_heavy else _UNSURE)
+    # Grades have no threshold near which the student's errors gather.
+    is_sparing = slow.is_heavy and slow.task.label_kind != "grade"
+    unsure = candidate.unsure or (_UNSURE_WITH_A_TRANSFORMER if is_sparing else _UNSURE)
     candidate = candidate.where_null(unsure=unsure)
     handover = replace(handover, band=float(np.quantile(handover.margins(first["valid"]), unsure)))
     logits = {part: handover.combine(first[part], second[part]) for part in first}
