@@ -16,10 +16,9 @@ from workspaces import edit_params
 
 from pairflow import load
 from pairflow.errors import PairflowError
-from pairflow.models.pretrained.backbone import Backbone, MeanOfStates
+from pairflow.models.pretrained.backbone import Backbone
 from pairflow.models.pretrained.cross_encoder import CrossEncoder
 from pairflow.models.pretrained.loading import load_subwords
-from pairflow.models.training.export import run
 from pairflow.models.training.fit import fit_model
 
 PAIRS_TO_SCORE = [("怎么开通花呗", "花呗如何开通"), ("取消订单", "请问发票在哪里修改呢" * 20)]
@@ -47,18 +46,6 @@ def test_lower_layers_learn_more_slowly_unless_all_share_their_weights(kind, tmp
     names = [name for name, _ in backbone.named_parameters() if re.search("query.w|c_attn.w", name)]
     shares = [backbone.rate_share(name) for name in names]
     assert shares == pytest.approx([1] if kind == "albert" else [0.92, 1.08], abs=0.01)
-
-
-def test_training_leaves_out_padding_and_gives_the_same_vectors(workspace):
-    source, draw = str(workspace.folder / "tiny"), np.random.default_rng(0)
-    texts = [["".join(draw.choice(list(ALPHABET), size))] for size in draw.integers(1, 40, 64)]
-    batch = load_subwords(source).pad(texts)
-    batch["sides"][:, 1] = 0  # as when pieces are dropped
-    encoder, read = MeanOfStates(Backbone(source)), []
-    whole = run(encoder.eval(), batch)
-    encoder.backbone.register_forward_pre_hook(lambda _, given: read.append(given[0].numel()))
-    torch.testing.assert_close(run(encoder.train(), batch), whole)
-    assert sum(read) < 0.7 * batch["pieces"].size
 
 
 def test_a_bundle_scores_without_the_model_or_its_libraries(tmp_path):

@@ -3,7 +3,6 @@
 import re
 from statistics import mean
 
-import torch
 from torch import Tensor, nn
 
 from pairflow.features.sentence_encoder import SentenceEncoder
@@ -14,7 +13,6 @@ from pairflow.models.training.export import export_graph, sample_rows
 from pairflow.text.subwords import PADDING, Subwords
 
 _RATE_OF_THE_LAYER_BELOW = 0.85
-_TOKENS_IN_A_GROUP = 350  # with fewer, a processor does not multiply at full speed
 
 
 class Backbone(nn.Module):
@@ -79,15 +77,7 @@ class MeanOfStates(nn.Module):
         self.backbone = backbone
 
     def forward(self, pieces: Tensor, segments: Tensor, sides: Tensor) -> Tensor:
-        if not (self.backbone.training and pieces.is_cpu):
-            return masked_mean(*self.backbone(pieces, segments, sides))
-        # A training batch has texts of many lengths, and padding costs as much as text.
-        ends, order = ((sides != PADDING) * torch.arange(sides.shape[1])).amax(1).add(1).sort()
-        vectors = []
-        for group in torch.arange(len(ends)).chunk(max(pieces.numel() // _TOKENS_IN_A_GROUP, 1)):
-            trimmed = (each[order[group], : ends[group[-1]]] for each in (pieces, segments, sides))
-            vectors.append(masked_mean(*self.backbone(*trimmed)))
-        return torch.cat(vectors)[order.argsort()]
+        return masked_mean(*self.backbone(pieces, segments, sides))
 
 
 def export_encoder(backbone: Backbone, subwords: Subwords, batches: list[Batch]) -> SentenceEncoder:
