@@ -64,7 +64,7 @@ def _fine_tune(model: Any, train: pd.DataFrame) -> None:
     loss, optimiser = CoSENTLoss(model.train()), torch.optim.AdamW(model.parameters(), _RATE)
     schedule = get_linear_schedule_with_warmup(optimiser, len(starts) // 10, len(starts))
     for batch in (shuffled[start : start + _BATCH_SIZE] for start in starts):
-        sides = [model.tokenize(batch[side].tolist()) for side in ("text_a", "text_b")]
+        sides = [model.preprocess(batch[side].tolist()) for side in ("text_a", "text_b")]
         loss(sides, torch.tensor(batch["label"].to_numpy(float))).backward()
         optimiser.step()
         schedule.step()
